@@ -1,0 +1,5 @@
+//! From the syntax tree to DataFusion's logical plan, with Flink's names and types.
+
+mod resolver;
+
+pub(crate) use resolver::{Relation, Resolver, UserFunction};

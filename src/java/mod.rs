@@ -1,0 +1,7 @@
+//! Behaviour that Flink takes from Java.
+
+pub(crate) mod calendar;
+pub(crate) mod text;
+mod zone;
+
+pub(crate) use zone::Zone;

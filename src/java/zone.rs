@@ -1,0 +1,96 @@
+//! Time zones under the names that Java accepts.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+
+/// A time zone. Two are equal when their names are.
+#[derive(Debug, Clone)]
+pub(crate) struct Zone {
+    name: Arc<str>,
+    rules: TimeZone,
+    /// The offset in seconds, where it never changes.
+    fixed: Option<i64>,
+}
+
+impl Zone {
+    /// Reads a region such as `Europe/Berlin`, or an offset such as `GMT-08:00` or `+05:30`.
+    pub(crate) fn parse(name: &str) -> Option<Self> {
+        let offset = ["GMT", "UTC", "UT"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+        let rules = match parse_offset(offset).filter(|_| !name.is_empty()) {
+            Some(offset) => TimeZone::fixed(offset),
+            None => TimeZone::get(name).ok().filter(|zone| zone.iana_name() == Some(name))?,
+        };
+        Some(Self::new(name, rules))
+    }
+
+    /// The zone of this machine.
+    pub(crate) fn system() -> Self {
+        let rules = TimeZone::try_system().unwrap_or(TimeZone::UTC);
+        Self::new(&rules.iana_name().unwrap_or("UTC").to_owned(), rules)
+    }
+
+    fn new(name: &str, rules: TimeZone) -> Self {
+        let changes = rules.following(Timestamp::MIN).next().is_some();
+        let fixed = (!changes).then(|| i64::from(rules.to_offset(Timestamp::UNIX_EPOCH).seconds()));
+        Self { name: name.into(), rules, fixed }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The seconds that the wall clock is ahead of UTC at an instant, given in seconds since the epoch.
+    #[inline]
+    pub(crate) fn offset_at_instant(&self, seconds: i64) -> i64 {
+        self.fixed.unwrap_or_else(|| i64::from(self.rules.to_offset(clamped(seconds)).seconds()))
+    }
+
+    /// The seconds to take from a wall-clock time to get its instant. As in Java, a time that the clock skips
+    /// moves forward, and one that it repeats is the first.
+    #[inline]
+    pub(crate) fn offset_at_wall_clock(&self, seconds: i64) -> i64 {
+        self.fixed.unwrap_or_else(|| {
+            let wall_clock = Offset::UTC.to_datetime(clamped(seconds));
+            let (AmbiguousOffset::Unambiguous { offset }
+            | AmbiguousOffset::Gap { before: offset, .. }
+            | AmbiguousOffset::Fold { before: offset, .. }) = self.rules.to_ambiguous_timestamp(wall_clock).offset();
+            i64::from(offset.seconds())
+        })
+    }
+}
+
+fn clamped(seconds: i64) -> Timestamp {
+    Timestamp::from_second(seconds).unwrap_or(if seconds < 0 { Timestamp::MIN } else { Timestamp::MAX })
+}
+
+fn parse_offset(text: &str) -> Option<Offset> {
+    let (sign, digits) = match text.split_at_checked(1) {
+        None | Some(("Z", "")) if text.is_ascii() => return Some(Offset::UTC),
+        Some(("+", digits)) => (1, digits),
+        Some(("-", digits)) => (-1, digits),
+        _ => return None,
+    };
+    let (hours, minutes) = digits
+        .split_once(':')
+        .or_else(|| digits.split_at_checked(2).filter(|_| digits.len() == 4))
+        .unwrap_or((digits, "0"));
+    let (hours, minutes) = (i32::from(hours.parse::<u8>().ok()?), i32::from(minutes.parse::<u8>().ok()?));
+    Offset::from_seconds(sign * (hours * 3600 + minutes * 60)).ok().filter(|_| hours <= 18 && minutes < 60)
+}
+
+impl PartialEq for Zone {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Zone {}
+
+impl Hash for Zone {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}

@@ -1,0 +1,20 @@
+//! Apache Flink SQL on Apache DataFusion.
+
+mod error;
+mod types;
+
+mod java;
+
+mod config;
+
+mod sql;
+
+mod catalog;
+
+mod typed;
+
+mod bind;
+
+pub use catalog::{Column, ColumnKind, ObjectPath, PrimaryKey, Schema, SqlExpression, Watermark};
+pub use error::{Error, ErrorKind, Result, Span};
+pub use types::{FlinkType, RowField, TimeAttribute, TypeKind};

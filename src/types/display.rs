@@ -1,0 +1,69 @@
+//! Types as Flink prints them.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{FlinkType, MAX_LENGTH, RowField, TimeAttribute, TypeKind};
+
+/// The name in backticks, so that SQL reads it back whatever it holds.
+pub(crate) fn quote_identifier(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
+}
+
+impl Display for FlinkType {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.kind, if self.nullable { "" } else { " NOT NULL" })
+    }
+}
+
+impl Display for TypeKind {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("NULL"),
+            Self::Boolean => f.write_str("BOOLEAN"),
+            Self::TinyInt => f.write_str("TINYINT"),
+            Self::SmallInt => f.write_str("SMALLINT"),
+            Self::Int => f.write_str("INT"),
+            Self::BigInt => f.write_str("BIGINT"),
+            Self::Float => f.write_str("FLOAT"),
+            Self::Double => f.write_str("DOUBLE"),
+            Self::Decimal(precision, scale) => write!(f, "DECIMAL({precision}, {scale})"),
+            Self::Char(length) => write!(f, "CHAR({length})"),
+            Self::VarChar(MAX_LENGTH) => f.write_str("STRING"),
+            Self::VarChar(length) => write!(f, "VARCHAR({length})"),
+            Self::Binary(length) => write!(f, "BINARY({length})"),
+            Self::VarBinary(MAX_LENGTH) => f.write_str("BYTES"),
+            Self::VarBinary(length) => write!(f, "VARBINARY({length})"),
+            Self::Date => f.write_str("DATE"),
+            Self::Time(precision) => write!(f, "TIME({precision})"),
+            Self::Timestamp(precision) => write!(f, "TIMESTAMP({precision})"),
+            Self::TimestampLtz(precision) => write!(f, "TIMESTAMP_LTZ({precision})"),
+            Self::IntervalYearMonth => f.write_str("INTERVAL MONTH"),
+            Self::IntervalDayTime => f.write_str("INTERVAL SECOND(3)"),
+            Self::Array(element) => write!(f, "ARRAY<{element}>"),
+            Self::Multiset(element) => write!(f, "MULTISET<{element}>"),
+            Self::Map(key, value) => write!(f, "MAP<{key}, {value}>"),
+            Self::Row(fields) => write!(f, "ROW<{}>", field_list(fields)),
+            Self::Structured(class, fields) => {
+                let separator = if fields.is_empty() { "" } else { ", " };
+                let class = class.replace('\'', "''");
+                write!(f, "STRUCTURED<'{class}'{separator}{}>", field_list(fields))
+            }
+            Self::Variant => f.write_str("VARIANT"),
+            Self::Bitmap => f.write_str("BITMAP"),
+        }
+    }
+}
+
+fn field_list(fields: &[RowField]) -> String {
+    let print = |field: &RowField| format!("{} {}", quote_identifier(&field.name), field.data_type);
+    fields.iter().map(print).collect::<Vec<_>>().join(", ")
+}
+
+impl Display for TimeAttribute {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Rowtime => "*ROWTIME*",
+            Self::Proctime => "*PROCTIME*",
+        })
+    }
+}

@@ -31,12 +31,15 @@ pub(crate) struct Namespace {
     pub database: String,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct TableDefinition {
     pub schema: Schema,
     pub comment: Option<String>,
     pub partition_keys: Vec<String>,
     pub options: IndexMap<String, String>,
+    pub distribution: Option<ast::Distribution>,
+    /// Those that `ALTER TABLE .. ADD PARTITION` listed. Connectors find their own.
+    pub partitions: Vec<ast::PartitionSpec>,
 }
 
 /// A stored query. It is bound again at each use, and its columns are then renamed and cast to `schema`.

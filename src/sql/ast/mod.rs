@@ -1,10 +1,16 @@
 //! The syntax tree.
 
+mod build;
 mod expr;
+mod precedence;
 mod query;
+mod statement;
+mod walk;
 
 pub(crate) use expr::*;
+pub(crate) use precedence::Precedence;
 pub(crate) use query::*;
+pub(crate) use statement::*;
 
 use crate::error::Span;
 

@@ -13,6 +13,12 @@ mod catalog;
 
 mod typed;
 
+mod kernel;
+
+mod cast;
+
+mod functions;
+
 mod bind;
 
 pub use catalog::{Column, ColumnKind, ObjectPath, PrimaryKey, Schema, SqlExpression, Watermark};

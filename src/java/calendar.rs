@@ -1,5 +1,8 @@
 //! The proleptic Gregorian calendar on day numbers, for loops where a date object per row is too slow.
 
+use super::Zone;
+
+pub(crate) const NANOS_PER_SECOND: i64 = 1_000_000_000;
 pub(crate) const SECONDS_PER_DAY: i64 = 86_400;
 pub(crate) const MILLIS_PER_DAY: i64 = SECONDS_PER_DAY * 1000;
 
@@ -41,6 +44,118 @@ pub(crate) fn date_from_days(days: i32) -> (i32, u32, u32) {
     let month = (months_since_march + 2) % 12 + 1;
     let day = day_of_year - (153 * months_since_march + 2) / 5 + 1;
     (era * 400 + year_of_era as i32 + i32::from(month <= 2), month, day)
+}
+
+/// The day of the week, from 0 for Sunday.
+#[inline]
+pub(crate) fn weekday(days: i32) -> u32 {
+    (i64::from(days) + 4).rem_euclid(7) as u32
+}
+
+/// The day of the year, from 1.
+#[inline]
+pub(crate) fn day_of_year(days: i32) -> u32 {
+    days_from_date(date_from_days(days).0, 1, 1).map_or(1, |first| (days - first + 1) as u32)
+}
+
+/// The same day some months later, or the last day of that month if it is shorter.
+#[inline]
+pub(crate) fn add_months(days: i32, months: i64) -> Option<i32> {
+    let (year, month, day) = date_from_days(days);
+    let total = months.checked_add(i64::from(year) * 12 + i64::from(month) - 1)?;
+    let (year, month) = (i32::try_from(total.div_euclid(12)).ok()?, total.rem_euclid(12) as u32 + 1);
+    days_from_date(year, month, day.min(days_in_month(year, month)))
+}
+
+/// A time since 1970-01-01 00:00:00: on a wall clock, or in UTC.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Moment {
+    pub seconds: i64,
+    pub nanos: u32,
+}
+
+impl Moment {
+    #[inline]
+    pub(crate) fn from_seconds(seconds: i64) -> Self {
+        Self { seconds, nanos: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn from_days(days: i64) -> Self {
+        Self::from_seconds(days.saturating_mul(SECONDS_PER_DAY))
+    }
+
+    /// From a count of units, of which `per_second` make a second.
+    #[inline]
+    pub(crate) fn from_count(count: i64, per_second: i64) -> Self {
+        let nanos = count.rem_euclid(per_second) * (NANOS_PER_SECOND / per_second);
+        Self { seconds: count.div_euclid(per_second), nanos: nanos as u32 }
+    }
+
+    #[inline]
+    pub(crate) fn from_nanos(nanos: i128) -> Self {
+        // Dividing 128 bits is slow.
+        i64::try_from(nanos).map(|nanos| Self::from_count(nanos, NANOS_PER_SECOND)).unwrap_or_else(|_| {
+            let seconds = nanos.div_euclid(NANOS_PER_SECOND.into()).clamp(i64::MIN.into(), i64::MAX.into());
+            Self { seconds: seconds as i64, nanos: nanos.rem_euclid(NANOS_PER_SECOND.into()) as u32 }
+        })
+    }
+
+    /// Whether 64 bits of microseconds hold it, and so every storage type does.
+    #[inline]
+    pub(crate) fn is_representable(self) -> bool {
+        self.seconds.unsigned_abs() < i64::MAX as u64 / 1_000_000
+    }
+
+    /// The whole units since the epoch, of which `per_second` make a second.
+    #[inline]
+    pub(crate) fn count(self, per_second: i64) -> i64 {
+        self.seconds.saturating_mul(per_second).saturating_add(i64::from(self.nanos) / (NANOS_PER_SECOND / per_second))
+    }
+
+    #[inline]
+    pub(crate) fn total_nanos(self) -> i128 {
+        i128::from(self.seconds) * i128::from(NANOS_PER_SECOND) + i128::from(self.nanos)
+    }
+
+    #[inline]
+    pub(crate) fn days(self) -> i32 {
+        self.seconds.div_euclid(SECONDS_PER_DAY) as i32
+    }
+
+    /// The same time on 1970-01-01.
+    #[inline]
+    pub(crate) fn time_of_day(self) -> Self {
+        Self { seconds: self.seconds.rem_euclid(SECONDS_PER_DAY), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn plus_seconds(self, seconds: i64) -> Self {
+        Self { seconds: self.seconds.saturating_add(seconds), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn plus(self, other: Self) -> Self {
+        let carried = Self::from_count((self.nanos + other.nanos).into(), NANOS_PER_SECOND);
+        carried.plus_seconds(self.seconds).plus_seconds(other.seconds)
+    }
+
+    /// With no more than so many digits of the second.
+    #[inline]
+    pub(crate) fn truncated(self, digits: u8) -> Self {
+        const STEPS: [u32; 9] = [1_000_000_000, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10];
+        Self { nanos: self.nanos - STEPS.get(usize::from(digits)).map_or(0, |step| self.nanos % step), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn to_wall_clock(self, zone: &Zone) -> Self {
+        self.plus_seconds(zone.offset_at_instant(self.seconds))
+    }
+
+    #[inline]
+    pub(crate) fn to_instant(self, zone: &Zone) -> Self {
+        self.plus_seconds(-zone.offset_at_wall_clock(self.seconds))
+    }
 }
 
 #[cfg(test)]

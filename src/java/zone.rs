@@ -26,6 +26,10 @@ impl Zone {
         Some(Self::new(name, rules))
     }
 
+    pub(crate) fn utc() -> Self {
+        Self { name: "UTC".into(), rules: TimeZone::UTC, fixed: Some(0) }
+    }
+
     /// The zone of this machine.
     pub(crate) fn system() -> Self {
         let rules = TimeZone::try_system().unwrap_or(TimeZone::UTC);

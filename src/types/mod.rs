@@ -5,7 +5,7 @@ mod common;
 mod display;
 pub(crate) mod timestamp;
 
-pub(crate) use common::common_type;
+pub(crate) use common::{common_argument_type, common_type};
 pub(crate) use display::quote_identifier;
 use serde::{Deserialize, Serialize};
 
@@ -156,6 +156,44 @@ impl TypeKind {
     /// `TIMESTAMP` or `TIMESTAMP_LTZ`.
     pub(crate) fn is_timestamp(&self) -> bool {
         matches!(self, Self::Timestamp(_) | Self::TimestampLtz(_))
+    }
+
+    /// A date, time or timestamp.
+    pub(crate) fn is_temporal(&self) -> bool {
+        self.is_timestamp() || matches!(self, Self::Date | Self::Time(_))
+    }
+
+    pub(crate) fn is_interval(&self) -> bool {
+        matches!(self, Self::IntervalYearMonth | Self::IntervalDayTime)
+    }
+
+    /// The digits of a second that a date, time or timestamp holds.
+    pub(crate) fn fraction_digits(&self) -> u8 {
+        match *self {
+            Self::Time(digits) | Self::Timestamp(digits) | Self::TimestampLtz(digits) => digits,
+            _ => 0,
+        }
+    }
+
+    /// The greatest length of a character or binary string.
+    pub(crate) fn length(&self) -> Option<u32> {
+        match *self {
+            Self::Char(length) | Self::VarChar(length) | Self::Binary(length) | Self::VarBinary(length) => Some(length),
+            _ => None,
+        }
+    }
+
+    /// The type of an array's elements, or of a map's or multiset's entries as rows.
+    pub(crate) fn item(&self) -> Option<FlinkType> {
+        let entry = |key: &FlinkType, value| {
+            Self::Row(vec![RowField::new("key", key.clone()), RowField::new("value", value)]).not_null()
+        };
+        match self {
+            Self::Array(element) => Some(*element.clone()),
+            Self::Map(key, value) => Some(entry(key, *value.clone())),
+            Self::Multiset(element) => Some(entry(element, Self::Int.not_null())),
+            _ => None,
+        }
     }
 
     /// The precision and scale of a decimal, or of the narrowest one that holds an integer type.

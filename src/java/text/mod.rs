@@ -1,7 +1,9 @@
 //! Single values to text and back. Casts, formats and the printer all build on these.
 
+mod loose;
 mod parse;
 mod write;
 
+pub(crate) use loose::*;
 pub(crate) use parse::*;
 pub(crate) use write::*;

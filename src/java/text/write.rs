@@ -25,16 +25,32 @@ pub(crate) fn write_decimal(out: &mut Vec<u8>, unscaled: i128, scale: u8) {
         Ok(small) => buffer.format(small),
         Err(_) => buffer.format(magnitude),
     };
-    if unscaled < 0 {
+    write_plain(out, unscaled < 0, digits.as_bytes(), scale.into());
+}
+
+#[inline]
+fn write_plain(out: &mut Vec<u8>, negative: bool, digits: &[u8], scale: usize) {
+    if negative {
         out.push(b'-');
     }
-    let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale.into()));
+    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
     out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
     if scale > 0 {
         out.push(b'.');
-        out.resize(out.len() + usize::from(scale) - fraction.len(), b'0');
+        out.resize(out.len() + scale - fraction.len(), b'0');
         out.extend_from_slice(fraction);
     }
+}
+
+/// Writes unscaled digits as `BigDecimal.toString` does: with an exponent if tiny, or if the scale is negative.
+pub(crate) fn write_big_decimal(out: &mut Vec<u8>, negative: bool, digits: &[u8], scale: i64) {
+    let exponent = digits.len() as i64 - 1 - scale;
+    if scale >= 0 && exponent >= -6 {
+        return write_plain(out, negative, digits, scale as usize);
+    }
+    write_plain(out, negative, digits, digits.len().saturating_sub(1));
+    out.extend_from_slice(if exponent < 0 { b"E" } else { b"E+" });
+    write_integer(out, exponent);
 }
 
 /// Writes a `FLOAT` or `DOUBLE` as Java's `toString` does: plainly from 0.001 up to 10^7, else as `1.5E10`.

@@ -1,0 +1,154 @@
+//! The kernel of every cast.
+
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, BooleanArray, new_null_array};
+use datafusion::arrow::compute::{interleave, nullif};
+
+use super::from_text::from_text;
+use super::rules::{can_fail, keeps_storage};
+use super::to_text::{Style, to_text};
+use crate::error::{Result, failed};
+use crate::java::decimal::{Rounding, from_double, rescale, to_double};
+use crate::kernel::{Call, ensure_room, list_array, row_array};
+use crate::types::TypeKind::{self, *};
+
+/// What becomes of a value that cannot be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// An error.
+    Strict,
+    /// NULL, as in `TRY_CAST`.
+    Lenient,
+    /// NULL, with the other rules of `table.exec.legacy-cast-behaviour`.
+    Legacy,
+}
+
+/// Casts the first argument to the type of the output.
+pub(crate) fn convert(call: &Call, mode: Mode) -> Result<ArrayRef> {
+    let (from, to) = (call.args[0].kind, call.output);
+    match (from, to) {
+        _ if keeps_storage(from, to) => Ok(call.args[0].array.clone()),
+        (Null, _) => Ok(new_null_array(&to.storage(), call.rows)),
+        (_, Char(_) | VarChar(_)) => to_text(call, if mode == Mode::Legacy { Style::Legacy } else { Style::Cast }),
+        (_, Binary(_) | VarBinary(_)) => to_binary(call, mode),
+        (Char(_) | VarChar(_), _) => from_text(call, mode == Mode::Strict),
+        (Array(_) | Multiset(_) | Map(..), _) => collection(call, mode),
+        (Row(_) | Structured(..), _) => row(call, mode),
+        (Boolean, _) => {
+            let truths = call.booleans(0);
+            from_integers(call, |row| truths.at(row).into())
+        }
+        (Float | Double, _) => from_floats(call),
+        (Decimal(precision, _), _) => from_decimals(call, *precision),
+        _ if from.is_temporal() => from_moments(call),
+        _ => {
+            let values = call.integers(0);
+            from_integers(call, |row| values.at(row))
+        }
+    }
+}
+
+fn to_binary(call: &Call, mode: Mode) -> Result<ArrayRef> {
+    let bytes = call.bytes(0);
+    let limit = call.output.length().filter(|_| mode != Mode::Legacy).map(|length| length as usize);
+    let padded = limit.filter(|_| matches!(call.output, Binary(_)));
+    call.write_bytes(|row, out| {
+        let (value, start) = (bytes.at(row), out.len());
+        out.extend_from_slice(limit.and_then(|limit| value.get(..limit)).unwrap_or(value));
+        if let Some(length) = padded {
+            ensure_room(out, length)?;
+            out.resize(start + length, 0);
+        }
+        Ok(true)
+    })
+}
+
+fn from_integers(call: &Call, value: impl Fn(usize) -> i64) -> Result<ArrayRef> {
+    match *call.output {
+        Boolean => call.write_booleans(|row| Ok(Some(value(row) != 0))),
+        Float => call.write_floats(|row| Ok(Some((value(row) as f32).into()))),
+        Double => call.write_floats(|row| Ok(Some(value(row) as f64))),
+        Decimal(_, scale) => call.write_decimals(|row| Ok(rescale(value(row).into(), scale.into(), Rounding::Down))),
+        _ => call.write_integers(|row| Ok(Some(value(row)))),
+    }
+}
+
+fn from_floats(call: &Call) -> Result<ArrayRef> {
+    let values = call.floats(0);
+    match *call.output {
+        Boolean => call.write_booleans(|row| Ok(Some(values.at(row) != 0.0))),
+        Float | Double => call.write_floats(|row| Ok(Some(values.at(row)))),
+        Decimal(precision, scale) => call.write_decimals(|row| match values.at(row) {
+            value if value.is_finite() => Ok(from_double(value, precision, scale)),
+            _ => Err(failed!("Cannot cast NaN or an infinity to {}.", call.output)),
+        }),
+        BigInt => call.write_integers(|row| Ok(Some(values.at(row) as i64))),
+        // Java saturates at 32 bits and then keeps the low bits.
+        _ => call.write_integers(|row| Ok(Some((values.at(row) as i32).into()))),
+    }
+}
+
+fn from_decimals(call: &Call, precision: u8) -> Result<ArrayRef> {
+    let (values, scale) = call.decimals(0);
+    let at_scale = |row, to: u8, rounding| rescale(values.at(row), i32::from(to) - i32::from(scale), rounding);
+    match *call.output {
+        Boolean => call.write_booleans(|row| Ok(Some(values.at(row) != 0))),
+        Float | Double => call.write_floats(|row| Ok(Some(to_double(values.at(row), precision, scale)))),
+        Decimal(_, to) => call.write_decimals(|row| Ok(at_scale(row, to, Rounding::HalfUp))),
+        _ => call.write_integers(|row| Ok(at_scale(row, 0, Rounding::Down).map(|whole| whole as i64))),
+    }
+}
+
+fn from_moments(call: &Call) -> Result<ArrayRef> {
+    let (moments, digits) = (call.moments(0), call.output.fraction_digits());
+    match (call.args[0].kind, call.output) {
+        (TimestampLtz(_), TimestampLtz(_)) => call.write_moments(|row| Ok(Some(moments.at(row).truncated(digits)))),
+        _ => call.write_wall_clocks(|row| Ok(Some(moments.wall_clock(row).truncated(digits)))),
+    }
+}
+
+/// The parts of a collection or row after their cast.
+struct Part {
+    cast: ArrayRef,
+    /// The positions that were not NULL and could not be read.
+    failures: Option<BooleanArray>,
+}
+
+fn cast_part(call: &Call, mode: Mode, values: &ArrayRef, from: &TypeKind, to: &TypeKind) -> Result<Part> {
+    let cast = convert(&Call::on_column(values, from, to, call.zone), mode)?;
+    let failures = (mode != Mode::Strict && can_fail(from, to) && cast.null_count() > values.null_count())
+        .then(|| (0..cast.len()).map(|at| Some(cast.is_null(at) && values.is_valid(at))).collect());
+    Ok(Part { cast, failures })
+}
+
+fn collection(call: &Call, mode: Mode) -> Result<ArrayRef> {
+    let (Some(from), Some(to)) = (call.args[0].kind.item(), call.output.item()) else {
+        return Err(failed!("Cannot cast {} to {}.", call.args[0].kind, call.output));
+    };
+    // Arrow may keep elements that belong to no row, and those must not fail the cast.
+    let (lists, mut picks) = (call.lists(0), Vec::new());
+    let (ranges, _) = call.collect(|row| {
+        picks.extend(lists.at(row).map(|item| (0, item)));
+        Ok(Some(picks.len() - lists.at(row).len()..picks.len()))
+    })?;
+    let items = cast_part(call, mode, &interleave(&[&lists.items], &picks)?, &from.kind, &to.kind)?;
+    let Some(failures) = items.failures else {
+        let lengths: Vec<_> = ranges.iter().map(ExactSizeIterator::len).collect();
+        return list_array(call.output, &lengths, call.args[0].array.logical_nulls(), items.cast);
+    };
+    call.write_lists(&[&items.cast], |row, out| {
+        out.extend(ranges[row].clone().map(|item| (0, item)));
+        Ok(!ranges[row].clone().any(|item| failures.value(item)))
+    })
+}
+
+fn row(call: &Call, mode: Mode) -> Result<ArrayRef> {
+    let rows = call.args[0].array.as_struct();
+    let fields = call.args[0].kind.fields().into_iter().flatten().zip(call.output.fields().into_iter().flatten());
+    let mut parts = Vec::new();
+    for (column, (from, to)) in rows.flatten().1.iter().zip(fields) {
+        parts.push(cast_part(call, mode, column, &from.data_type.kind, &to.data_type.kind)?);
+    }
+    let columns = parts.iter().map(|part| part.cast.clone()).collect();
+    let cast = row_array(call.output, call.rows, rows.nulls().cloned(), columns)?;
+    parts.iter().flat_map(|part| &part.failures).try_fold(cast, |cast, failures| Ok(nullif(&cast, failures)?))
+}

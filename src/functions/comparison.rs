@@ -1,0 +1,174 @@
+//! Comparisons. Each brings its operands to one Arrow type and is then DataFusion's own operator, so that it can
+//! prune files and be the key of a join.
+
+use datafusion::arrow::array::{ArrayRef, AsArray, make_comparator};
+use datafusion::arrow::compute::SortOptions;
+use datafusion::logical_expr::{Expr, Operator, binary_expr, col};
+use indexmap::IndexMap;
+
+use super::{Context, boolean_literal, cannot_apply, ensure_repeatable, logic};
+use crate::cast::cast;
+use crate::error::{Result, invalid};
+use crate::java::decimal::{Rounding, power_of_ten, rescale};
+use crate::kernel::{Call, Kernel, apply};
+use crate::sql::ast::BinaryOp;
+use crate::typed::Typed;
+use crate::types::TypeKind::{self, *};
+use crate::types::{MAX_DECIMAL_PRECISION, common_argument_type, common_type};
+
+fn native(op: BinaryOp) -> Operator {
+    match op {
+        BinaryOp::NotEq => Operator::NotEq,
+        BinaryOp::Lt => Operator::Lt,
+        BinaryOp::LtEq => Operator::LtEq,
+        BinaryOp::Gt => Operator::Gt,
+        BinaryOp::GtEq => Operator::GtEq,
+        BinaryOp::IsDistinctFrom => Operator::IsDistinctFrom,
+        BinaryOp::IsNotDistinctFrom => Operator::IsNotDistinctFrom,
+        _ => Operator::Eq,
+    }
+}
+
+pub(super) fn compare(op: BinaryOp, left: Typed, right: Typed, context: &Context) -> Result<Typed> {
+    let total = matches!(op, BinaryOp::IsDistinctFrom | BinaryOp::IsNotDistinctFrom);
+    let nullable = !total && (left.data_type.nullable || right.data_type.nullable);
+    let (left, right) = comparable(op, left, right, context)?;
+    Ok(Typed::new(binary_expr(left.expr, native(op), right.expr), Boolean.with_nullable(nullable)))
+}
+
+/// Whether values of the type have an order.
+pub(super) fn is_ordered(kind: &TypeKind) -> bool {
+    kind.item().is_none() && kind.fields().is_none() && !matches!(kind, Variant | Bitmap)
+}
+
+/// Two operands of one storage type, on which DataFusion's `op` gives what Flink's gives on the originals.
+pub(crate) fn comparable(op: BinaryOp, left: Typed, right: Typed, context: &Context) -> Result<(Typed, Typed)> {
+    let ordering = matches!(op, BinaryOp::Lt | BinaryOp::LtEq | BinaryOp::Gt | BinaryOp::GtEq);
+    let (a, b, zone) = (&left.data_type.kind, &right.data_type.kind, &context.zone);
+    let reads_text = |kind: &TypeKind| kind.is_temporal() || *kind == Boolean || (ordering && kind.is_numeric());
+    let common = match (a, b) {
+        (Null, Null) => Some(Boolean),
+        _ if a.is_string() && reads_text(b) => Some(b.clone()),
+        _ if b.is_string() && reads_text(a) => Some(a.clone()),
+        _ if a.is_timestamp() && b.is_timestamp() => {
+            common_argument_type([&left.data_type, &right.data_type]).map(|common| common.kind)
+        }
+        _ => common_type([&left.data_type, &right.data_type]).map(|common| common.kind),
+    };
+    let Some(common) = common.filter(|common| !ordering || is_ordered(common)) else {
+        let error = cannot_apply(&native(op).to_string(), [&left, &right]);
+        let mixed = (a.is_string() && b.is_numeric()) || (a.is_numeric() && b.is_string());
+        let advice = " An implicit type conversion between them is not supported on equality: cast one side.";
+        return Err(if mixed { invalid!("{error}{advice}") } else { error });
+    };
+    if let Some(narrow) = narrowed(&right, a, context) {
+        return Ok((left, narrow));
+    }
+    if let Some(narrow) = narrowed(&left, b, context) {
+        return Ok((narrow, right));
+    }
+    let keyed = |name, kernel: Kernel, value: Typed, kind: &TypeKind| {
+        let result = kind.clone().with_nullable(value.data_type.nullable);
+        apply(name, kernel, vec![value], result, zone)
+    };
+    if let (Decimal(_, scale), Some((_, s)), Some((_, t))) = (&common, a.exact_digits(), b.exact_digits())
+        && *scale < s.max(t)
+    {
+        let kind = Decimal(MAX_DECIMAL_PRECISION, s.max(t));
+        return Ok((keyed("SATURATED", saturated, left, &kind), keyed("SATURATED", saturated, right, &kind)));
+    }
+    let (left, right) = (cast(left, &common, zone)?, cast(right, &common, zone)?);
+    Ok(match common {
+        // Arrow orders NaN by its sign. Placed at opposite ends, two NaNs satisfy `<>` and nothing else.
+        Float | Double => {
+            let high = |value| keyed("NAN_HIGH", |call| with_nan(call, f64::NAN.copysign(1.0)), value, &common);
+            let low = |value| keyed("NAN_LOW", |call| with_nan(call, f64::NAN.copysign(-1.0)), value, &common);
+            match op {
+                BinaryOp::IsDistinctFrom | BinaryOp::IsNotDistinctFrom => (high(left), high(right)),
+                BinaryOp::Gt | BinaryOp::GtEq => (low(left), high(right)),
+                _ => (high(left), low(right)),
+            }
+        }
+        Map(..) | Multiset(_) => {
+            (keyed("SORTED_MAP", sorted_map, left, &common), keyed("SORTED_MAP", sorted_map, right, &common))
+        }
+        _ => (left, right),
+    })
+}
+
+/// A literal in the type of the other operand, if that holds it exactly. The other operand then needs no cast.
+fn narrowed(literal: &Typed, to: &TypeKind, context: &Context) -> Option<Typed> {
+    let from = &literal.data_type.kind;
+    let exact = |kind: &TypeKind| kind.exact_digits().is_some();
+    let alike = (exact(from) && exact(to))
+        || matches!((from, to), (Timestamp(_), Timestamp(_)) | (TimestampLtz(_), TimestampLtz(_)));
+    literal.expr.as_literal().filter(|_| alike)?;
+    let narrow = cast(literal.clone(), to, &context.zone).ok()?;
+    (cast(narrow.clone(), from, &context.zone).ok()?.expr == literal.expr).then_some(narrow)
+}
+
+/// A decimal at a greater scale. One that does not fit becomes greater in magnitude than any that does.
+fn saturated(call: &Call) -> Result<ArrayRef> {
+    let ((values, from), to) = (call.decimals(0), call.output.exact_digits().map_or(0, |(_, scale)| scale));
+    let beyond = power_of_ten(MAX_DECIMAL_PRECISION.into()).unwrap_or(i128::MAX);
+    call.write_wide(|row| {
+        let value = values.at(row);
+        Ok(Some(rescale(value, (to - from).into(), Rounding::Down).unwrap_or(value.signum() * beyond)))
+    })
+}
+
+fn with_nan(call: &Call, nan: f64) -> Result<ArrayRef> {
+    let values = call.floats(0);
+    // Adding zero turns a negative zero positive.
+    call.write_floats(|row| Ok(Some(if values.at(row).is_nan() { nan } else { values.at(row) + 0.0 })))
+}
+
+fn sorted_map(call: &Call) -> Result<ArrayRef> {
+    let maps = call.lists(0);
+    let keys = maps.items.as_struct().column(0);
+    let order = make_comparator(keys, keys, SortOptions::default())?;
+    call.write_lists(&[&maps.items], |row, out| {
+        let start = out.len();
+        out.extend(maps.at(row).map(|entry| (0, entry)));
+        out[start..].sort_by(|a, b| order(a.1, b.1));
+        Ok(true)
+    })
+}
+
+/// `operand IN (list)`
+pub(crate) fn in_list(operand: Typed, list: Vec<Typed>, context: &Context) -> Result<Typed> {
+    let nullable = operand.data_type.nullable || list.iter().any(|item| item.data_type.nullable);
+    let (kind, stand_in) = (&operand.data_type.kind, Typed::new(col("operand"), operand.data_type.clone()));
+    // Constants that need the same conversion of the operand form one list, which DataFusion hashes.
+    let mut lists: IndexMap<Expr, (Typed, Vec<Expr>)> = IndexMap::new();
+    let mut others = Vec::new();
+    for mut item in list {
+        let of = &item.data_type.kind;
+        if item.expr.as_literal().is_some()
+            && ((kind.is_numeric() && of.is_string()) || (kind.is_string() && of.is_numeric()))
+        {
+            item = cast(item, if kind.is_string() { &TypeKind::STRING } else { kind }, &context.zone)?;
+        }
+        let (converted, constant) = comparable(BinaryOp::Eq, stand_in.clone(), item.clone(), context)?;
+        if constant.expr.as_literal().is_some_and(|value| !value.is_null()) && is_ordered(kind) {
+            lists.entry(converted.expr).or_insert_with(|| (item, Vec::new())).1.push(constant.expr);
+        } else {
+            others.push(item);
+        }
+    }
+    ensure_repeatable(&operand, lists.len() + others.len())?;
+    let mut tests = Vec::new();
+    for (sample, constants) in lists.into_values() {
+        let (converted, _) = comparable(BinaryOp::Eq, operand.clone(), sample, context)?;
+        tests.push(Typed::new(converted.expr.in_list(constants, false), Boolean.nullable()));
+    }
+    for item in others {
+        let is_null = item.expr.as_literal().is_some_and(|value| value.is_null());
+        tests.push(if is_null {
+            boolean_literal(None)
+        } else {
+            compare(BinaryOp::Eq, operand.clone(), item, context)?
+        });
+    }
+    Ok(Typed::new(logic::or(tests, context)?.expr, Boolean.with_nullable(nullable)))
+}

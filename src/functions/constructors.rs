@@ -1,0 +1,145 @@
+//! `ARRAY[..]`, `MAP[..]` and `ROW(..)`.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, StructArray};
+use datafusion::arrow::compute::interleave;
+use datafusion::arrow::row::{RowConverter, SortField};
+use foldhash::{HashMap, HashMapExt};
+
+use super::{Context, cannot_apply, cast_all, types};
+use crate::error::{Result, invalid};
+use crate::kernel::{Call, apply, row_array};
+use crate::typed::Typed;
+use crate::types::{FlinkType, RowField, TypeKind, common_type};
+
+fn element_type(construct: &str, items: &[Typed]) -> Result<FlinkType> {
+    let common = common_type(types(items)).filter(|common| common.kind != TypeKind::Null);
+    common.ok_or_else(|| invalid!("Parameters must be of the same type. {}", cannot_apply(construct, items)))
+}
+
+pub(crate) fn array(items: Vec<Typed>, context: &Context) -> Result<Typed> {
+    let element = element_type("ARRAY", &items)?;
+    let items = cast_all(items, &element.kind, context)?;
+    let kernel = |call: &Call| {
+        let sources: Vec<_> = call.args.iter().map(|arg| arg.array.as_ref()).collect();
+        call.seeing_nulls().write_lists(&sources, |row, out| {
+            out.extend(call.args.iter().map(|arg| arg.index(row)).enumerate());
+            Ok(true)
+        })
+    };
+    Ok(apply("ARRAY", kernel, items, TypeKind::Array(Box::new(element)).not_null(), &context.zone))
+}
+
+/// A map of keys and values that are given in turn.
+pub(crate) fn map(items: Vec<Typed>, context: &Context) -> Result<Typed> {
+    if items.is_empty() || !items.len().is_multiple_of(2) {
+        return Err(invalid!("MAP takes keys and values in turn, so it requires an even number of arguments."));
+    }
+    let (mut keys, mut values) = (Vec::new(), Vec::new());
+    for (position, item) in items.into_iter().enumerate() {
+        if position.is_multiple_of(2) { &mut keys } else { &mut values }.push(item);
+    }
+    let key = element_type("MAP", &keys)?;
+    let untyped = types(&values).all(|of| of.kind == TypeKind::Null);
+    let value = if untyped { key.with_nullable(true) } else { element_type("MAP", &values)? };
+    let args = [cast_all(keys, &key.kind, context)?, cast_all(values, &value.kind, context)?].concat();
+    Ok(apply("MAP", build_map, args, TypeKind::Map(Box::new(key), Box::new(value)).not_null(), &context.zone))
+}
+
+/// Takes all the keys, then all the values.
+fn build_map(call: &Call) -> Result<ArrayRef> {
+    let size = call.args.len() / 2;
+    let mut columns = Vec::new();
+    for half in call.args.chunks(size) {
+        let sources: Vec<_> = half.iter().map(|arg| arg.array.as_ref()).collect();
+        let picks = (0..call.rows).flat_map(|row| half.iter().map(move |arg| arg.index(row)).enumerate());
+        columns.push(interleave(&sources, &picks.collect::<Vec<_>>())?);
+    }
+    write_maps(&call.seeing_nulls(), &[&entries(call.output, columns)?], |row, out| {
+        out.extend((row * size..(row + 1) * size).map(|entry| (0, entry)));
+        Ok(true)
+    })
+}
+
+/// A column of keys and one of values, as the entries of a map.
+pub(super) fn entries(map: &TypeKind, columns: Vec<ArrayRef>) -> Result<ArrayRef> {
+    row_array(&map.item().map_or(TypeKind::Null, |entry| entry.kind), columns[0].len(), None, columns)
+}
+
+/// Maps of entries chosen from `sources`. Of those with equal keys the last is kept, in the place of the first.
+pub(super) fn write_maps(
+    call: &Call,
+    sources: &[&ArrayRef],
+    mut pick: impl FnMut(usize, &mut Vec<(usize, usize)>) -> Result<bool>,
+) -> Result<ArrayRef> {
+    let keys = Identities::of(&sources.iter().map(|entries| entries.as_struct().column(0)).collect::<Vec<_>>())?;
+    let (mut places, mut picks) = (vec![usize::MAX; keys.count], Vec::new());
+    let sources: Vec<_> = sources.iter().map(|entries| nullable_keys(entries)).collect();
+    call.write_lists(&sources.iter().map(|entries| entries as &dyn Array).collect::<Vec<_>>(), |row, out| {
+        picks.clear();
+        let (start, present) = (out.len(), pick(row, &mut picks)?);
+        for entry in picks.iter().filter(|_| present) {
+            let place = &mut places[keys.at(*entry)];
+            match out.get_mut(*place).filter(|_| *place >= start) {
+                Some(earlier) => *earlier = *entry,
+                None => {
+                    *place = out.len();
+                    out.push(*entry);
+                }
+            }
+        }
+        Ok(present)
+    })
+}
+
+/// Entries from maps and from [`entries`] differ in whether their keys are declared nullable.
+fn nullable_keys(entries: &ArrayRef) -> StructArray {
+    let (fields, columns, nulls) = entries.as_struct().clone().into_parts();
+    let fields = fields.iter().map(|field| Arc::new(field.as_ref().clone().with_nullable(true))).collect();
+    StructArray::new(fields, columns, nulls)
+}
+
+/// A number for each value of some arrays, from 0 up to `count`, that is the same for equal values.
+pub(super) struct Identities {
+    numbers: Vec<Vec<u32>>,
+    pub count: usize,
+}
+
+impl Identities {
+    pub(super) fn of(arrays: &[&ArrayRef]) -> Result<Self> {
+        let converter = RowConverter::new(vec![SortField::new(arrays[0].data_type().clone())])?;
+        let encoded = arrays.iter().map(|array| converter.convert_columns(std::slice::from_ref(array)));
+        let encoded = encoded.collect::<Result<Vec<_>, _>>()?;
+        let mut known = HashMap::new();
+        let mut number = |value| {
+            let next = known.len() as u32;
+            *known.entry(value).or_insert(next)
+        };
+        let numbers = encoded.iter().map(|values| values.iter().map(&mut number).collect()).collect();
+        Ok(Self { numbers, count: known.len() })
+    }
+
+    #[inline]
+    pub(super) fn at(&self, (array, position): (usize, usize)) -> usize {
+        self.numbers[array][position] as usize
+    }
+}
+
+pub(crate) fn row(items: Vec<Typed>, context: &Context) -> Result<Typed> {
+    if types(&items).any(|of| of.kind == TypeKind::Null) {
+        return Err(cannot_apply("ROW", &items));
+    }
+    let fields = types(&items).enumerate().map(|(position, of)| RowField::new(format!("EXPR${position}"), of.clone()));
+    let result = TypeKind::Row(fields.collect()).not_null();
+    Ok(record(items, result, context))
+}
+
+/// A row or structured value of the given type, with these fields.
+pub(super) fn record(fields: Vec<Typed>, result: FlinkType, context: &Context) -> Typed {
+    let kernel = |call: &Call| {
+        let columns = (0..call.args.len()).map(|position| call.column(position)).collect::<Result<_>>()?;
+        row_array(call.output, call.rows, None, columns)
+    };
+    apply("ROW", kernel, fields, result, &context.zone)
+}

@@ -1,0 +1,5 @@
+//! Functions that read and write JSON text.
+
+mod build;
+
+pub(crate) use build::encode;

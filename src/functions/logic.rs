@@ -1,0 +1,81 @@
+//! `AND`, `OR` and `NOT`.
+
+use datafusion::logical_expr::{BinaryExpr, Expr, Operator, binary_expr, lit};
+
+use super::conditional::case;
+use super::{Context, boolean_literal, cannot_apply, ensure_repeatable, strict};
+use crate::error::Result;
+use crate::kernel::may_fail;
+use crate::typed::Typed;
+use crate::types::TypeKind::Boolean;
+
+pub(crate) fn and(terms: Vec<Typed>, context: &Context) -> Result<Typed> {
+    chain(Operator::And, terms, context)
+}
+
+pub(crate) fn or(terms: Vec<Typed>, context: &Context) -> Result<Typed> {
+    chain(Operator::Or, terms, context)
+}
+
+pub(crate) fn not(operand: Typed) -> Result<Typed> {
+    match operand.data_type.kind {
+        Boolean => Ok(Typed::new(!operand.expr, operand.data_type)),
+        _ => Err(cannot_apply("NOT", [&operand])),
+    }
+}
+
+/// Flink stops at the first term that decides the result, and queries rely on that: `n <> 0 AND 10 / n > 1`.
+/// DataFusion evaluates every term, so one that may fail is guarded by the terms before it.
+fn chain(op: Operator, terms: Vec<Typed>, context: &Context) -> Result<Typed> {
+    /// Guards repeat the terms before them, so a long chain would grow with the square of its length.
+    const MAX_GUARDS: usize = 16;
+    if terms.iter().any(|term| term.data_type.kind != Boolean) {
+        return Err(cannot_apply(&op.to_string(), &terms));
+    }
+    let (result, deciding) = (strict(Boolean, &terms), op == Operator::Or);
+    let mut exprs = Vec::with_capacity(terms.len());
+    let mut guards: Vec<(Typed, Typed)> = Vec::new();
+    let last_fallible = terms.iter().rposition(|term| may_fail(&term.expr)).unwrap_or(0);
+    for (position, term) in terms.into_iter().enumerate() {
+        // A guard would hide a key from the planning of joins, and DataFusion plans subqueries only at the top.
+        if position > last_fallible || may_be_join_key(&term.expr) || has_subquery(&term.expr) {
+            exprs.push(term.expr);
+            continue;
+        }
+        let decided = if deciding { term.expr.clone().is_true() } else { term.expr.clone().is_false() };
+        let decided = Typed::new(decided, Boolean.not_null());
+        ensure_repeatable(&decided, MAX_GUARDS)?;
+        let guarded = !guards.is_empty() && may_fail(&term.expr);
+        exprs.push(if guarded { case(guards.clone(), Some(term), context)?.expr } else { term.expr });
+        if guards.len() == MAX_GUARDS {
+            guards.remove(0);
+        }
+        guards.push((decided, boolean_literal(Some(deciding))));
+    }
+    Ok(Typed::new(balanced(op, exprs).unwrap_or(lit(!deciding)), result))
+}
+
+fn may_be_join_key(term: &Expr) -> bool {
+    matches!(term, Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq | Operator::IsNotDistinctFrom, right })
+        if left.any_column_refs() && right.any_column_refs())
+}
+
+fn has_subquery(term: &Expr) -> bool {
+    use datafusion::common::tree_node::TreeNode;
+    let reaches_out = |node: &Expr| {
+        Ok(matches!(
+            node,
+            Expr::ScalarSubquery(_) | Expr::Exists(_) | Expr::InSubquery(_) | Expr::OuterReferenceColumn(..)
+        ))
+    };
+    term.exists(reaches_out).unwrap_or(true)
+}
+
+/// A tree whose depth grows with the logarithm of the number of terms.
+fn balanced(op: Operator, mut terms: Vec<Expr>) -> Option<Expr> {
+    if terms.len() <= 1 {
+        return terms.pop();
+    }
+    let second_half = terms.split_off(terms.len().div_ceil(2));
+    Some(binary_expr(balanced(op, terms)?, op, balanced(op, second_half)?))
+}

@@ -1,0 +1,64 @@
+//! Compiles each pattern, path or zone name once, however many rows and batches use it.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::Call;
+use super::read::Texts;
+
+/// Patterns that come from a column can all differ, so the cache starts afresh at this size.
+const CAPACITY: usize = 128;
+
+type Entries = HashMap<(TypeId, String), Arc<dyn Any + Send + Sync>>;
+
+/// What one expression keeps from batch to batch.
+#[derive(Debug, Default)]
+pub(super) struct Cache(Mutex<Entries>);
+
+/// The compiled form of a text argument.
+pub(crate) struct Compiled<'a, T> {
+    texts: Texts,
+    compile: fn(&str) -> T,
+    cache: Option<&'a Cache>,
+    /// The last row that needed a look-up, and its result.
+    latest: Option<(usize, Arc<T>)>,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn compiled<T>(&self, position: usize, default: &str, compile: fn(&str) -> T) -> Compiled<'a, T> {
+        Compiled { texts: self.texts_or(position, default), compile, cache: self.cache, latest: None }
+    }
+
+    /// A value that this expression keeps for as long as its plan lives.
+    pub(crate) fn state<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        remembered(self.cache, "", make)
+    }
+}
+
+impl<T: Any + Send + Sync> Compiled<'_, T> {
+    #[inline]
+    pub(crate) fn at(&mut self, row: usize) -> &T {
+        let Self { texts, compile, cache, latest } = self;
+        if !texts.is_constant() {
+            latest.take_if(|(before, _)| texts.at(*before) != texts.at(row));
+        }
+        &latest.get_or_insert_with(|| (row, remembered(*cache, texts.at(row), || compile(texts.at(row))))).1
+    }
+}
+
+fn remembered<T: Any + Send + Sync>(cache: Option<&Cache>, text: &str, make: impl FnOnce() -> T) -> Arc<T> {
+    let Some(Cache(entries)) = cache else { return Arc::new(make()) };
+    let (mut entries, key) = (entries.lock(), (TypeId::of::<T>(), text.to_owned()));
+    if let Some(known) = entries.get(&key).and_then(|known| known.clone().downcast().ok()) {
+        return known;
+    }
+    if entries.len() >= CAPACITY {
+        entries.clear();
+    }
+    let made = Arc::new(make());
+    entries.insert(key, made.clone());
+    made
+}

@@ -1,0 +1,100 @@
+//! Runs a function of whole arrays as a DataFusion expression.
+//!
+//! A [`Kernel`] reads its arguments from a [`Call`] (`read.rs`) and gives one of the call's `write_` methods a
+//! closure that computes a row (`write.rs`). Rows with a NULL argument are skipped and give NULL, unless the kernel
+//! asks for them with [`Call::seeing_nulls`].
+
+mod compiled;
+mod read;
+mod udf;
+mod write;
+
+pub(crate) use compiled::Compiled;
+use datafusion::arrow::array::ArrayRef;
+use datafusion::arrow::buffer::NullBuffer;
+pub(crate) use read::{Lists, Numbers};
+pub(crate) use udf::{Effect, apply, apply_with, may_fail};
+pub(crate) use write::{ensure_room, list_array, row_array};
+
+use crate::error::Result;
+use crate::java::Zone;
+use crate::types::TypeKind;
+
+/// Computes a column of `call.output.storage()` with `call.rows` rows.
+pub(crate) type Kernel = fn(&Call) -> Result<ArrayRef>;
+
+/// One batch of arguments.
+#[derive(Clone)]
+pub(crate) struct Call<'a> {
+    pub args: Vec<Argument<'a>>,
+    pub rows: usize,
+    pub output: &'a TypeKind,
+    pub zone: &'a Zone,
+    /// The rows that are not computed.
+    skipped: Option<NullBuffer>,
+    cache: Option<&'a compiled::Cache>,
+}
+
+/// A column, or a constant held as an array of one value.
+#[derive(Clone)]
+pub(crate) struct Argument<'a> {
+    pub array: ArrayRef,
+    pub kind: &'a TypeKind,
+    nulls: Option<NullBuffer>,
+    /// All ones for a column and zero for a constant, so that `row & mask` indexes either without a branch.
+    mask: usize,
+}
+
+impl<'a> Call<'a> {
+    fn new(args: Vec<Argument<'a>>, rows: usize, output: &'a TypeKind, zone: &'a Zone) -> Self {
+        let call = Self { args, rows, output, zone, skipped: None, cache: None };
+        call.strict_in(0..call.args.len())
+    }
+
+    /// A call on one column, outside any plan.
+    pub(crate) fn on_column(array: &ArrayRef, kind: &'a TypeKind, output: &'a TypeKind, zone: &'a Zone) -> Self {
+        Self::new(vec![Argument::new(array.clone(), kind, false)], array.len(), output, zone)
+    }
+
+    /// This call, computing every row.
+    pub(crate) fn seeing_nulls(&self) -> Self {
+        self.strict_in([])
+    }
+
+    /// This call, skipping only the rows in which one of these arguments is NULL.
+    pub(crate) fn strict_in(&self, positions: impl IntoIterator<Item = usize>) -> Self {
+        let skipped = positions.into_iter().fold(None, |skipped, position| match &self.args[position] {
+            constant if constant.is_constant() && constant.is_null(0) => Some(NullBuffer::new_null(self.rows)),
+            constant if constant.is_constant() => skipped,
+            column => NullBuffer::union(skipped.as_ref(), column.nulls.as_ref()),
+        });
+        Self { skipped, ..self.clone() }
+    }
+
+    /// Whether the optional argument at this position was given.
+    pub(crate) fn has(&self, position: usize) -> bool {
+        position < self.args.len()
+    }
+}
+
+impl<'a> Argument<'a> {
+    fn new(array: ArrayRef, kind: &'a TypeKind, constant: bool) -> Self {
+        let nulls = array.logical_nulls().filter(|nulls| nulls.null_count() > 0);
+        Self { array, kind, nulls, mask: if constant { 0 } else { usize::MAX } }
+    }
+
+    pub(crate) fn is_constant(&self) -> bool {
+        self.mask == 0
+    }
+
+    /// Where in `array` the value of a row is.
+    #[inline]
+    pub(crate) fn index(&self, row: usize) -> usize {
+        row & self.mask
+    }
+
+    #[inline]
+    pub(crate) fn is_null(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row & self.mask))
+    }
+}

@@ -1,0 +1,137 @@
+//! The one DataFusion function type behind all our kernels.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use datafusion::arrow::datatypes::DataType;
+use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::TreeNode;
+use datafusion::logical_expr::expr::ScalarFunction;
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility, lit,
+};
+
+use super::compiled::Cache;
+use super::{Argument, Call, Kernel};
+use crate::error::{Result, failed};
+use crate::java::Zone;
+use crate::typed::Typed;
+use crate::types::{FlinkType, TypeKind};
+
+/// What evaluating a kernel can do besides giving a value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Effect {
+    None,
+    /// Ordinary data can make it fail, so a query may guard it with a condition.
+    MayFail,
+    /// It gives another value each time.
+    Volatile,
+}
+
+/// All that tells one function from another. No two kernels share a name.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Description {
+    name: String,
+    inputs: Vec<TypeKind>,
+    output: TypeKind,
+    zone: Zone,
+}
+
+#[derive(Debug)]
+struct KernelFunction {
+    description: Description,
+    kernel: Kernel,
+    effect: Effect,
+    signature: Signature,
+    cache: Cache,
+}
+
+/// The expression that runs a kernel with no [`Effect`].
+pub(crate) fn apply(name: &str, kernel: Kernel, args: Vec<Typed>, result: FlinkType, zone: &Zone) -> Typed {
+    apply_with(Effect::None, name, kernel, args, result, zone)
+}
+
+/// The expression that runs a kernel. On literals it is the resulting literal, unless that fails: the error must
+/// wait, since the expression may stand in a branch that is never taken.
+pub(crate) fn apply_with(
+    effect: Effect,
+    name: &str,
+    kernel: Kernel,
+    args: Vec<Typed>,
+    result: FlinkType,
+    zone: &Zone,
+) -> Typed {
+    let (args, inputs): (Vec<_>, Vec<_>) = args.into_iter().map(|arg| (arg.expr, arg.data_type.kind)).unzip();
+    let volatility = if effect == Effect::Volatile { Volatility::Volatile } else { Volatility::Immutable };
+    let signature =
+        if args.is_empty() { Signature::nullary(volatility) } else { Signature::any(args.len(), volatility) };
+    let description = Description { name: name.to_owned(), inputs, output: result.kind.clone(), zone: zone.clone() };
+    let function = KernelFunction { description, kernel, effect, signature, cache: Cache::default() };
+    let literals: Option<Vec<_>> = args.iter().map(|arg| arg.as_literal().cloned().map(Into::into)).collect();
+    let expr = match literals.filter(|_| effect != Effect::Volatile).map(|literals| function.run(literals, 1)) {
+        Some(Ok(ColumnarValue::Scalar(value))) => lit(value),
+        _ => Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(ScalarUDF::new_from_impl(function)), args)),
+    };
+    Typed::new(expr, result)
+}
+
+/// Whether the expression holds a kernel that is marked [`Effect::MayFail`].
+pub(crate) fn may_fail(expr: &Expr) -> bool {
+    let marked = |node: &Expr| {
+        let Expr::ScalarFunction(call) = node else { return Ok(false) };
+        Ok(call.func.inner().downcast_ref::<KernelFunction>().is_some_and(|own| own.effect == Effect::MayFail))
+    };
+    expr.exists(marked).unwrap_or(false)
+}
+
+impl KernelFunction {
+    fn run(&self, values: Vec<ColumnarValue>, rows: usize) -> Result<ColumnarValue> {
+        let Description { name, inputs, output, zone } = &self.description;
+        let mut args = Vec::with_capacity(values.len());
+        for (value, kind) in values.into_iter().zip(inputs) {
+            let constant = matches!(value, ColumnarValue::Scalar(_));
+            let array = value.into_array(1)?;
+            if !array.data_type().equals_datatype(&kind.storage()) {
+                return Err(failed!("{name} expected {kind} and was given Arrow's {}.", array.data_type()));
+            }
+            args.push(Argument::new(array, kind, constant));
+        }
+        let once = rows > 0 && self.effect != Effect::Volatile && args.iter().all(Argument::is_constant);
+        let call = Call { cache: Some(&self.cache), ..Call::new(args, if once { 1 } else { rows }, output, zone) };
+        let result = (self.kernel)(&call)?;
+        Ok(if once { ScalarValue::try_from_array(&result, 0)?.into() } else { result.into() })
+    }
+}
+
+impl ScalarUDFImpl for KernelFunction {
+    fn name(&self) -> &str {
+        &self.description.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, _: &[DataType]) -> datafusion::error::Result<DataType> {
+        Ok(self.description.output.storage())
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> datafusion::error::Result<ColumnarValue> {
+        Ok(self.run(call.args, call.number_rows)?)
+    }
+}
+
+impl PartialEq for KernelFunction {
+    /// Two calls of a volatile function are two values, each with a state of its own.
+    fn eq(&self, other: &Self) -> bool {
+        self.description == other.description && (self.effect != Effect::Volatile || std::ptr::eq(self, other))
+    }
+}
+
+impl Eq for KernelFunction {}
+
+impl Hash for KernelFunction {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.description.hash(state);
+    }
+}

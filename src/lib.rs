@@ -17,7 +17,14 @@ mod kernel;
 
 mod cast;
 
+mod array_function;
 mod functions;
+
+mod aggregate;
+
+mod connector;
+
+mod plan;
 
 mod bind;
 

@@ -1,6 +1,109 @@
 //! From the syntax tree to DataFusion's logical plan, with Flink's names and types.
+//!
+//! A query becomes [`rows::Rows`]: a plan whose columns have generated names, and beside it the names, types and time
+//! attributes that SQL sees. Flink's names are put on the plan only at the very end.
 
+mod binder;
+mod deferred;
+mod expr;
+mod from;
+mod query;
 mod resolver;
-pub(crate) mod scalar;
+mod rows;
+mod scalar;
+mod scope;
+mod select;
+mod set_operation;
+mod subquery;
+mod time_window;
 
+use std::sync::Arc;
+
+use binder::Binder;
+use datafusion::arrow::datatypes::Schema;
+use datafusion::common::DFSchema;
+use datafusion::logical_expr::{EmptyRelation, LogicalPlan};
 pub(crate) use resolver::{Relation, Resolver, UserFunction};
+use rows::{NamedColumn, Rows, UniqueNames};
+use scope::Scope;
+
+use crate::catalog::{Column, Namespace};
+use crate::config::Settings;
+use crate::error::Result;
+use crate::plan::build;
+use crate::sql::ast;
+use crate::typed::Typed;
+use crate::{aggregate, functions};
+
+/// What a statement is bound against.
+pub(crate) struct Context<'a> {
+    pub resolver: &'a dyn Resolver,
+    pub settings: &'a Settings,
+    pub namespace: &'a Namespace,
+    /// When the statement started.
+    pub now_millis: i64,
+}
+
+impl Context<'_> {
+    pub(crate) fn functions(&self) -> functions::Context {
+        functions::Context {
+            zone: self.settings.zone().clone(),
+            now_millis: self.now_millis,
+            database: self.namespace.database.clone(),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct BoundQuery {
+    /// It has Flink's column names, and the storage types.
+    pub plan: LogicalPlan,
+    pub columns: Vec<Column>,
+}
+
+pub(crate) fn query(query: &ast::Query, context: &Context) -> Result<BoundQuery> {
+    finish(Binder::new(context).ordered_query(query, &Scope::default())?)
+}
+
+/// The query of an `INSERT`.
+pub(crate) fn inserted_query(query: &ast::Query, context: &Context) -> Result<BoundQuery> {
+    let mut binder = Binder::new(context);
+    binder.allows_bare_null = true;
+    finish(binder.ordered_query(query, &Scope::default())?)
+}
+
+/// All columns of a table or view.
+pub(crate) fn relation(relation: Relation, context: &Context) -> Result<BoundQuery> {
+    finish(Binder::new(context).relation(relation)?)
+}
+
+/// Types the expression of a computed column or watermark.
+pub(crate) fn row_expression(expr: &ast::Expr, columns: &[Column], context: &Context) -> Result<Typed> {
+    let fields: Vec<_> = columns.iter().map(|column| column.data_type.storage_field(&column.name)).collect();
+    let schema = Arc::new(DFSchema::try_from(Schema::new(fields))?);
+    let named = |column: &Column| NamedColumn::generated(&column.name, &column.name, column.data_type.clone());
+    let rows = Rows::new(
+        LogicalPlan::EmptyRelation(EmptyRelation { produce_one_row: false, schema }),
+        columns.iter().map(named).collect(),
+    );
+    let scope = Scope::default().over(&rows);
+    Binder::new(context).expr(expr, &mut expr::Clause::without_subqueries("a computed column or watermark", &scope))
+}
+
+/// The functions that are not scalar: aggregates, windows and table functions.
+pub(crate) fn construct_names() -> impl Iterator<Item = &'static str> {
+    let others = ["CUMULATE", "CURRENT_WATERMARK", "DESCRIPTOR", "GROUPING", "GROUPING_ID", "GROUP_ID", "UNNEST"];
+    let windows =
+        expr::RANKING_FUNCTIONS.into_iter().chain(select::GROUP_WINDOW_FUNCTIONS).chain(from::MATCH_FUNCTIONS);
+    aggregate::names().chain(windows).chain(from::STREAMING_FUNCTIONS).chain(others)
+}
+
+fn finish(rows: Rows) -> Result<BoundQuery> {
+    let (mut names, mut exprs, mut columns) = (UniqueNames::default(), Vec::new(), Vec::new());
+    for NamedColumn { name, value, .. } in rows.columns {
+        let name = names.claim(&name);
+        exprs.push(value.expr.alias(&name));
+        columns.push(Column { time_attribute: value.time_attribute, ..Column::new(name, value.data_type) });
+    }
+    Ok(BoundQuery { plan: build::project(rows.plan, exprs)?, columns })
+}

@@ -1,0 +1,296 @@
+//! Turns the gathered rows of each group into its result.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use datafusion::arrow::array::{
+    Array, ArrayRef, AsArray, BinaryBuilder, Float64Array, Int32Array, ListArray, MapArray, StringViewBuilder,
+    StructArray, UInt32Array,
+};
+use datafusion::arrow::buffer::{NullBuffer, OffsetBuffer};
+use datafusion::arrow::compute::{SortOptions, take};
+use datafusion::arrow::datatypes::{DataType, Float64Type, Int32Type, Int64Type};
+use datafusion::arrow::row::{RowConverter, Rows, SortField};
+use datafusion::logical_expr::Expr;
+use indexmap::IndexMap;
+use roaring::RoaringBitmap;
+
+use crate::array_function::ArrayFunction;
+use crate::error::{Result, failed};
+
+/// A function of a list of rows. The rows hold the outcome's values, the aggregated one last, and then the sort keys.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) struct Finish {
+    pub outcome: Outcome,
+    pub distinct: bool,
+    /// Whether each sort key ascends, and whether NULL comes first.
+    pub order: Vec<(bool, bool)>,
+    pub result: DataType,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Outcome {
+    Array,
+    Multiset,
+    /// From a separator and a string.
+    Joined,
+    JsonArray,
+    /// From a key and a value's JSON text.
+    JsonObject,
+    Bitmap(BitmapOp),
+    /// From the wanted fractions, a frequency and a number.
+    Percentile,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum BitmapOp {
+    Build,
+    And,
+    Or,
+    Xor,
+}
+
+impl Outcome {
+    pub(super) fn depends_on_order(self) -> bool {
+        matches!(self, Self::Array | Self::Multiset | Self::Joined | Self::JsonArray)
+    }
+}
+
+/// The rows of each group, in order and without unwanted repeats.
+struct Groups {
+    rows: Vec<u32>,
+    ranges: Vec<Range<usize>>,
+}
+
+impl Groups {
+    fn iter(&self) -> impl Iterator<Item = impl ExactSizeIterator<Item = usize> + Clone> {
+        self.ranges.iter().map(|range| self.rows[range.clone()].iter().map(|row| *row as usize))
+    }
+
+    fn non_empty(&self) -> Option<NullBuffer> {
+        Some(self.ranges.iter().map(|range| !range.is_empty()).collect())
+    }
+}
+
+fn comparable(columns: &[ArrayRef], options: impl Iterator<Item = SortOptions>) -> Result<Rows> {
+    let fields = columns
+        .iter()
+        .zip(options)
+        .map(|(column, options)| SortField::new_with_options(column.data_type().clone(), options));
+    Ok(RowConverter::new(fields.collect())?.convert_columns(columns)?)
+}
+
+fn identities(values: &ArrayRef) -> Result<Rows> {
+    comparable(std::slice::from_ref(values), std::iter::once(SortOptions::default()))
+}
+
+impl ArrayFunction for Finish {
+    fn name(&self) -> &'static str {
+        "finish_aggregate"
+    }
+
+    fn result_type(&self, _: &DataType) -> DataType {
+        self.result.clone()
+    }
+
+    fn evaluate(&self, argument: &ArrayRef) -> Result<ArrayRef> {
+        let lists = argument.as_list::<i32>();
+        let (first, end) = (lists.value_offsets()[0] as usize, lists.value_offsets()[lists.len()] as usize);
+        let rows = lists.values().slice(first, end - first);
+        let columns = rows.as_struct().columns();
+        let (values, keys) = columns.split_at(columns.len() - self.order.len());
+        let value = &values[values.len() - 1];
+        let groups = self.arrange(lists, value, keys)?;
+        match (self.outcome, &self.result) {
+            (Outcome::Array, DataType::List(item)) => {
+                let items = take(value, &UInt32Array::from(groups.rows.clone()), None)?;
+                let offsets = OffsetBuffer::from_lengths(groups.ranges.iter().map(Range::len));
+                Ok(Arc::new(ListArray::try_new(Arc::clone(item), offsets, items, groups.non_empty())?))
+            }
+            (Outcome::Multiset, DataType::Map(entries, _)) => multisets(&groups, value, entries),
+            (Outcome::Joined, _) => Ok(joined(&groups, &values[0], value)),
+            (Outcome::JsonArray, _) => Ok(json_arrays(&groups, value)),
+            (Outcome::JsonObject, _) => json_objects(&groups, &values[0], value),
+            (Outcome::Bitmap(op), _) => bitmaps(&groups, op, value),
+            _ => percentiles(&groups, &values[0], &values[1], value),
+        }
+    }
+}
+
+impl Finish {
+    fn arrange(&self, lists: &ListArray, value: &ArrayRef, keys: &[ArrayRef]) -> Result<Groups> {
+        let options = self.order.iter().map(|(ascending, nulls_first)| SortOptions::new(!ascending, *nulls_first));
+        let order = (!keys.is_empty()).then(|| comparable(keys, options)).transpose()?;
+        let identities = self.distinct.then(|| identities(value)).transpose()?;
+        let (mut groups, mut rows) = (Groups { rows: Vec::new(), ranges: Vec::new() }, Vec::new());
+        let first = lists.value_offsets()[0];
+        for (group, bounds) in lists.value_offsets().windows(2).enumerate() {
+            rows.extend(((bounds[0] - first) as u32..(bounds[1] - first) as u32).filter(|_| lists.is_valid(group)));
+            if let Some(order) = &order {
+                rows.sort_by_key(|row| order.row(*row as usize));
+            }
+            if let Some(identities) = &identities {
+                let mut seen = hashbrown::HashSet::new();
+                rows.retain(|row| seen.insert(identities.row(*row as usize)));
+            }
+            groups.ranges.push(groups.rows.len()..groups.rows.len() + rows.len());
+            groups.rows.append(&mut rows);
+        }
+        Ok(groups)
+    }
+}
+
+fn multisets(groups: &Groups, values: &ArrayRef, entries: &datafusion::arrow::datatypes::FieldRef) -> Result<ArrayRef> {
+    let DataType::Struct(fields) = entries.data_type() else { return Err(failed!("A multiset has no entries.")) };
+    let identities = identities(values)?;
+    let (mut kept, mut counts, mut lengths, mut seen) = (Vec::new(), Vec::new(), Vec::new(), IndexMap::new());
+    for rows in groups.iter() {
+        rows.for_each(|row| seen.entry(identities.row(row)).or_insert((row as u32, 0)).1 += 1);
+        lengths.push(seen.len());
+        for (_, (row, count)) in seen.drain(..) {
+            kept.push(row);
+            counts.push(count);
+        }
+    }
+    let columns = vec![take(values, &UInt32Array::from(kept), None)?, Arc::new(Int32Array::from(counts))];
+    let pairs = StructArray::try_new(fields.clone(), columns, None)?;
+    Ok(Arc::new(MapArray::try_new(Arc::clone(entries), OffsetBuffer::from_lengths(lengths), pairs, None, false)?))
+}
+
+fn joined(groups: &Groups, separators: &ArrayRef, strings: &ArrayRef) -> ArrayRef {
+    let (separators, strings) = (separators.as_string_view(), strings.as_string_view());
+    let (mut results, mut text) = (StringViewBuilder::new(), String::new());
+    for rows in groups.iter() {
+        text.clear();
+        for (position, row) in rows.clone().enumerate() {
+            text.push_str(if position > 0 && separators.is_valid(row) { separators.value(row) } else { "" });
+            text.push_str(strings.value(row));
+        }
+        results.append_option((rows.len() > 0).then_some(&text));
+    }
+    Arc::new(results.finish())
+}
+
+fn json_text(texts: &ArrayRef, row: usize) -> &str {
+    if texts.is_valid(row) { texts.as_string_view().value(row) } else { "null" }
+}
+
+fn json_arrays(groups: &Groups, items: &ArrayRef) -> ArrayRef {
+    let mut results = StringViewBuilder::new();
+    for rows in groups.iter() {
+        results.append_value(format!("[{}]", rows.map(|row| json_text(items, row)).collect::<Vec<_>>().join(",")));
+    }
+    Arc::new(results.finish())
+}
+
+fn json_objects(groups: &Groups, keys: &ArrayRef, values: &ArrayRef) -> Result<ArrayRef> {
+    let mut results = StringViewBuilder::new();
+    for rows in groups.iter() {
+        let mut entries = std::collections::BTreeMap::new();
+        for row in rows {
+            let key = keys.is_valid(row).then(|| keys.as_string_view().value(row));
+            let key = key.ok_or_else(|| failed!("A key of JSON_OBJECTAGG is NULL."))?;
+            if entries.insert(key, json_text(values, row)).is_some() {
+                return Err(failed!("The key '{key}' occurs twice in JSON_OBJECTAGG."));
+            }
+        }
+        let entries: Vec<_> =
+            entries.iter().map(|(key, value)| format!("{}:{value}", serde_json::Value::from(*key))).collect();
+        results.append_value(format!("{{{}}}", entries.join(",")));
+    }
+    Ok(Arc::new(results.finish()))
+}
+
+fn bitmaps(groups: &Groups, op: BitmapOp, values: &ArrayRef) -> Result<ArrayRef> {
+    let read = |row| RoaringBitmap::deserialize_from(values.as_binary::<i32>().value(row));
+    let mut results = BinaryBuilder::new();
+    for mut rows in groups.iter() {
+        let Some(first) = rows.clone().next() else {
+            results.append_null();
+            continue;
+        };
+        let bitmap = match op {
+            BitmapOp::Build => rows.map(|row| values.as_primitive::<Int32Type>().value(row) as u32).collect(),
+            _ => rows.by_ref().skip(1).try_fold(read(first)?, |all, row| {
+                read(row).map(|next| match op {
+                    BitmapOp::And => all & next,
+                    BitmapOp::Xor => all ^ next,
+                    _ => all | next,
+                })
+            })?,
+        };
+        bitmap.serialize_into(&mut results)?;
+        results.append_value([]);
+    }
+    Ok(Arc::new(results.finish()))
+}
+
+fn percentiles(groups: &Groups, wanted: &ArrayRef, frequencies: &ArrayRef, numbers: &ArrayRef) -> Result<ArrayRef> {
+    let (frequencies, numbers) = (frequencies.as_primitive::<Int64Type>(), numbers.as_primitive::<Float64Type>());
+    let (mut results, mut lengths) = (Vec::new(), Vec::new());
+    for rows in groups.iter() {
+        let rows = rows.filter(|row| frequencies.is_valid(*row) && frequencies.value(*row) > 0);
+        let fractions =
+            rows.clone().next().filter(|row| wanted.is_valid(*row)).map(|row| match wanted.as_list_opt::<i32>() {
+                Some(lists) => lists.value(row),
+                None => wanted.slice(row, 1),
+            });
+        let fractions =
+            fractions.as_ref().map_or(&[][..], |fractions| fractions.as_primitive::<Float64Type>().values());
+        let mut ranked: Vec<_> = rows.map(|row| (numbers.value(row), frequencies.value(row) as f64)).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut total = 0.0;
+        for (_, frequency) in &mut ranked {
+            total += *frequency;
+            *frequency = total;
+        }
+        let at = |rank: f64| ranked[ranked.partition_point(|(_, until)| *until <= rank).min(ranked.len() - 1)].0;
+        for fraction in fractions {
+            if !(0.0..=1.0).contains(fraction) {
+                return Err(failed!("The percentage of PERCENTILE must be between 0 and 1, not {fraction}."));
+            }
+            let rank = fraction * (total - 1.0);
+            let (below, above) = (at(rank.floor()), at(rank.ceil()));
+            results.push(if below == above {
+                below
+            } else {
+                (rank.ceil() - rank) * below + (rank - rank.floor()) * above
+            });
+        }
+        lengths.push(fractions.len());
+    }
+    let (known, offsets) =
+        (lengths.iter().map(|length| *length > 0).collect(), OffsetBuffer::<i32>::from_lengths(lengths));
+    let results = Arc::new(Float64Array::from(results));
+    Ok(match wanted.data_type() {
+        DataType::List(item) => Arc::new(ListArray::try_new(Arc::clone(item), offsets, results, Some(known))?),
+        _ => take(results.as_ref(), &Int32Array::new(offsets.inner().slice(0, offsets.len() - 1), Some(known)), None)?,
+    })
+}
+
+/// True for a count of rows that is at most one, and an error for more.
+pub(crate) fn only_row(count: Expr) -> Expr {
+    OnlyRow.call(count)
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct OnlyRow;
+
+impl ArrayFunction for OnlyRow {
+    fn name(&self) -> &'static str {
+        "at_most_one_row"
+    }
+
+    fn result_type(&self, _: &DataType) -> DataType {
+        DataType::Boolean
+    }
+
+    fn evaluate(&self, counts: &ArrayRef) -> Result<ArrayRef> {
+        match counts.as_primitive::<Int64Type>().iter().flatten().find(|count| *count > 1) {
+            Some(count) => {
+                Err(failed!("A subquery that is used as a value gave {count} rows, which is more than one."))
+            }
+            None => Ok(Arc::new(datafusion::arrow::compute::is_not_null(counts)?)),
+        }
+    }
+}

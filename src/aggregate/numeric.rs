@@ -1,0 +1,77 @@
+//! Sums, means and spreads.
+
+use datafusion::arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType};
+use datafusion::functions_aggregate::count::count_udaf;
+use datafusion::functions_aggregate::stddev::{stddev_pop_udaf, stddev_udaf};
+use datafusion::functions_aggregate::sum::sum_udaf;
+use datafusion::functions_aggregate::variance::{var_pop_udaf, var_samp_udaf};
+use datafusion::logical_expr::{cast, try_cast};
+
+use super::Call;
+use crate::error::Result;
+use crate::functions;
+use crate::sql::ast::BinaryOp;
+use crate::typed::Typed;
+use crate::types::{MAX_DECIMAL_PRECISION, TypeKind};
+
+/// The most digits of values of which 10^10 can be added up without passing 38 digits.
+const SAFELY_SUMMED_DIGITS: u8 = 28;
+
+/// The sum as a `BIGINT`, a `DOUBLE`, or a `DECIMAL` of 38 digits that is NULL when it overflows.
+fn wide_sum(call: &mut Call, value: Typed) -> Result<Typed> {
+    let wide = match value.data_type.kind {
+        TypeKind::Decimal(_, scale) => TypeKind::Decimal(MAX_DECIMAL_PRECISION, scale),
+        ref kind if kind.is_integer() => TypeKind::BigInt,
+        _ => TypeKind::Double,
+    };
+    let sum = match value.data_type.kind {
+        TypeKind::Decimal(..=SAFELY_SUMMED_DIGITS, _) => cast(call.primitive(sum_udaf(), value.expr)?, wide.storage()),
+        TypeKind::Decimal(_, scale) => {
+            let widened = cast(value.expr, DataType::Decimal256(DECIMAL256_MAX_PRECISION, scale as i8));
+            try_cast(call.primitive(sum_udaf(), widened)?, wide.storage())
+        }
+        _ => call.primitive(sum_udaf(), call.cast(value, &wide)?.expr)?,
+    };
+    Ok(Typed::new(sum, wide.nullable()))
+}
+
+/// The type of a mean or spread of values of a kind.
+fn mean_kind(kind: &TypeKind) -> TypeKind {
+    match kind {
+        TypeKind::Decimal(_, scale) => TypeKind::Decimal(MAX_DECIMAL_PRECISION, (*scale).max(6)),
+        other => other.clone(),
+    }
+}
+
+fn result(call: &Call, value: Typed, kind: TypeKind) -> Result<Option<Typed>> {
+    Ok(Some(Typed::new(call.cast(value, &kind)?.expr, call.result_type(kind))))
+}
+
+pub(super) fn sum(call: &mut Call) -> Result<Option<Typed>> {
+    let Some(value) = call.only(TypeKind::is_numeric) else { return Ok(None) };
+    let sum = wide_sum(call, value.clone())?;
+    let kind = if matches!(value.data_type.kind, TypeKind::Decimal(..)) { &sum } else { &value }.data_type.kind.clone();
+    result(call, sum, kind)
+}
+
+pub(super) fn avg(call: &mut Call) -> Result<Option<Typed>> {
+    let Some(value) = call.only(TypeKind::is_numeric) else { return Ok(None) };
+    let sum = wide_sum(call, value.clone())?;
+    let count = Typed::new(call.primitive(count_udaf(), value.expr)?, TypeKind::BigInt.not_null());
+    // With no values the sum is NULL, so the zero count is never divided by.
+    let mean = functions::binary(BinaryOp::Divide, sum, count, call.context)?;
+    result(call, mean, mean_kind(&value.data_type.kind))
+}
+
+pub(super) fn spread(call: &mut Call) -> Result<Option<Typed>> {
+    let Some(value) = call.only(TypeKind::is_numeric) else { return Ok(None) };
+    let function = match call.name {
+        "STDDEV_POP" => stddev_pop_udaf(),
+        "VAR_POP" => var_pop_udaf(),
+        "STDDEV" | "STDDEV_SAMP" => stddev_udaf(),
+        _ => var_samp_udaf(),
+    };
+    let kind = mean_kind(&value.data_type.kind);
+    let spread = call.primitive(function, call.cast(value, &TypeKind::Double)?.expr)?;
+    result(call, Typed::new(spread, TypeKind::Double.nullable()), kind)
+}

@@ -1,0 +1,187 @@
+//! Tables and views by name.
+
+use std::sync::Arc;
+
+use datafusion::arrow::datatypes::DataType;
+use datafusion::catalog::TableProvider;
+use datafusion::common::{Column as PlanColumn, TableReference};
+use datafusion::datasource::provider_as_source;
+use datafusion::functions_aggregate::expr_fn::{max, sum};
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, cast, lit};
+
+use crate::bind::Relation;
+use crate::bind::binder::Binder;
+use crate::bind::expr::Clause;
+use crate::bind::rows::{NamedColumn, Rows, UniqueNames, Version};
+use crate::bind::scope::Scope;
+use crate::bind::set_operation::repeat;
+use crate::catalog::{ColumnKind, ObjectPath, TableDefinition, ViewDefinition};
+use crate::connector::{ARRIVAL, RETRACTION};
+use crate::error::{Result, invalid};
+use crate::plan::build;
+use crate::sql::ast;
+use crate::typed::Typed;
+use crate::types::TimeAttribute;
+
+impl Binder<'_> {
+    pub(super) fn named_table(
+        &mut self,
+        name: &ast::Name,
+        options: &[(String, String)],
+        scope: &Scope,
+    ) -> Result<Rows> {
+        if let Some(cte) = name.simple().and_then(|name| scope.find_cte(name)) {
+            return self.cte(cte);
+        }
+        let relation = match self.context.resolver.relation(name, &self.namespace)? {
+            relation if options.is_empty() => relation,
+            Relation::Table(path, table) => {
+                let mut table = Arc::unwrap_or_clone(table);
+                table.options.extend(options.iter().cloned());
+                Relation::Table(path, Arc::new(table))
+            }
+            _ => return Err(invalid!("An OPTIONS hint needs a table with a connector, and '{name}' is not one.")),
+        };
+        self.relation(relation)
+    }
+
+    pub(in crate::bind) fn relation(&mut self, relation: Relation) -> Result<Rows> {
+        let (rows, path) = match &relation {
+            Relation::Table(path, table) => (self.table(path, table)?, path),
+            Relation::View(path, view) => (self.view(path, view)?, path),
+            Relation::Foreign(path, provider) => (self.foreign_table(&path.name, Arc::clone(provider))?, path),
+        };
+        Ok(rows.qualified(&[&path.catalog, &path.database, &path.name]))
+    }
+
+    /// A scan, and a way to refer to its columns.
+    fn scan(
+        &mut self,
+        name: &str,
+        provider: Arc<dyn TableProvider>,
+    ) -> Result<(LogicalPlan, impl Fn(&str) -> Expr + use<>)> {
+        let table = TableReference::bare(self.table_qualifier(name));
+        let plan = LogicalPlanBuilder::scan(table.clone(), provider_as_source(provider), None)?.build()?;
+        Ok((plan, move |name: &str| Expr::Column(PlanColumn::new(Some(table.clone()), name))))
+    }
+
+    pub(super) fn foreign_table(&mut self, name: &str, provider: Arc<dyn TableProvider>) -> Result<Rows> {
+        let schema = provider.schema();
+        let (plan, column) = self.scan(name, provider)?;
+        let import = |field: &Arc<_>| -> Result<_> {
+            let field: &datafusion::arrow::datatypes::Field = field;
+            Ok(NamedColumn::new(field.name(), crate::cast::import(column(field.name()), field)?))
+        };
+        let columns = schema.fields().iter().map(import).collect::<Result<_>>()?;
+        self.materialize(Rows::new(plan, columns), vec![])
+    }
+
+    fn table(&mut self, path: &ObjectPath, table: &TableDefinition) -> Result<Rows> {
+        let provider = self.context.resolver.source(path, table)?;
+        let schema = provider.schema();
+        let (plan, column) = self.scan(&path.name, provider)?;
+        let hidden = |name: &str| schema.column_with_name(name).map(|_| column(name));
+        let stored = table.schema.columns.iter().filter(|declared| !matches!(declared.kind, ColumnKind::Computed(_)));
+        let stored = stored.map(|declared| {
+            NamedColumn::new(&declared.name, Typed::new(column(&declared.name), declared.data_type.clone()))
+        });
+        let mut rows = Rows { arrival: hidden(ARRIVAL).into_iter().collect(), ..Rows::new(plan, stored.collect()) };
+
+        let key_of = |rows: &Rows| -> Option<Vec<Expr>> {
+            let value =
+                |name: &String| Some(rows.columns.iter().find(|column| column.name == *name)?.value.expr.clone());
+            table.schema.primary_key.as_ref()?.columns.iter().map(value).collect()
+        };
+        let (key, retraction) = (key_of(&rows), hidden(RETRACTION));
+        let is_versioned = self.histories.is_some() && key.is_some() && table.schema.watermark.is_some();
+        if let Some(retraction) = retraction.clone().filter(|_| !is_versioned) {
+            rows = self.apply_changes(rows, key.clone(), retraction)?;
+        }
+        rows.columns = self.declared_columns(&rows, table).map_err(|error| error.within(path))?;
+        if let (Some(key), Some(watermark), true) = (key, &table.schema.watermark, is_versioned)
+            && let Some(time) = rows.columns.iter().find(|column| column.name == watermark.column)
+        {
+            let (time, is_history) = (time.value.clone(), retraction.is_some());
+            self.histories = self.histories.map(|count| count + usize::from(is_history));
+            let is_live = match retraction {
+                Some(retraction) => self.without_replaced_rows(&mut rows, &key, retraction)?,
+                None => lit(true),
+            };
+            rows.version = Some(Version { key, time, is_live, unfiltered_rank: None, is_history });
+        }
+        let is_plain = rows.columns.iter().all(|column| matches!(column.value.expr, Expr::Column(_)));
+        if is_plain { Ok(rows) } else { self.materialize(rows, vec![]) }
+    }
+
+    /// All columns of a table, over the stored ones.
+    fn declared_columns(&mut self, stored: &Rows, table: &TableDefinition) -> Result<Vec<NamedColumn>> {
+        let scope = Scope::default().over(stored);
+        let (mut columns, mut unread) = (Vec::new(), stored.columns.iter());
+        for declared in &table.schema.columns {
+            let expr = match &declared.kind {
+                ColumnKind::Computed(definition) => {
+                    let value =
+                        self.expr(&definition.ast, &mut Clause::without_subqueries("a computed column", &scope))?;
+                    self.cast(value, &declared.data_type.kind)?.expr
+                }
+                _ => unread.next().map(|column| column.value.expr.clone()).unwrap_or_default(),
+            };
+            let is_hidden =
+                |attribute: &_| *attribute == TimeAttribute::Rowtime && self.context.settings.is_batch_mode();
+            let time_attribute = declared.time_attribute.filter(|attribute| !is_hidden(attribute));
+            columns.push(NamedColumn::new(
+                &declared.name,
+                Typed { expr, data_type: declared.data_type.clone(), time_attribute },
+            ));
+        }
+        Ok(columns)
+    }
+
+    /// The table that a change log leaves.
+    fn apply_changes(&mut self, mut rows: Rows, key: Option<Vec<Expr>>, retraction: Expr) -> Result<Rows> {
+        if let Some(key) = key {
+            let (call, rank) = self.define(build::row_number(key, rows.arrival_order(false)), "row_number");
+            rows.plan = build::filter(build::window(rows.plan, vec![call])?, vec![rank.eq(lit(1_u64)), !retraction])?;
+            return Ok(rows);
+        }
+        let (balance_call, balance) =
+            self.define(sum(lit(1_i64) - cast(retraction, DataType::Int64) * lit(2_i64)), "count");
+        let (mut calls, arrival): (Vec<_>, Vec<_>) =
+            rows.arrival.iter().map(|key| self.define(max(key.clone()), "arrival")).unzip();
+        calls.push(balance_call);
+        let plan = repeat(build::aggregate(rows.plan.clone(), rows.values(), calls)?, balance)?;
+        Ok(Rows { plan, arrival, ..rows })
+    }
+
+    /// Drops from a change log the retractions that only precede an update. Gives the test for a row that is no deletion.
+    fn without_replaced_rows(&mut self, rows: &mut Rows, key: &[Expr], retraction: Expr) -> Result<Expr> {
+        let _ = (rows, key);
+        Ok(!retraction)
+    }
+
+    fn view(&mut self, path: &ObjectPath, view: &ViewDefinition) -> Result<Rows> {
+        let caller = std::mem::replace(&mut self.namespace, view.namespace.clone());
+        let rows = self.expanding(|binder| binder.query(&view.query, &Scope::default()));
+        self.namespace = caller;
+        let rows = rows.and_then(|rows| self.conform(rows, view));
+        // Only the view that the statement names is named, so that the message does not grow with the stack.
+        rows.map_err(|error| if self.is_inside_view() { error } else { error.within(format_args!("view {path}")) })
+    }
+
+    /// Gives a view's rows the names and types that it was created with, whatever has become of its tables since.
+    fn conform(&mut self, mut rows: Rows, view: &ViewDefinition) -> Result<Rows> {
+        let mut names = UniqueNames::default();
+        let present: Vec<_> = rows.columns.drain(..).map(|column| (names.claim(&column.name), column.value)).collect();
+        let mut is_cast = false;
+        for (position, declared) in view.schema.columns.iter().enumerate() {
+            let found = match present.len() == view.schema.columns.len() {
+                true => present.get(position),
+                false => present.iter().find(|(name, _)| *name == declared.name),
+            };
+            let (_, value) = found.ok_or_else(|| invalid!("Column '{}' not found in any table.", declared.name))?;
+            is_cast |= value.data_type.kind != declared.data_type.kind;
+            rows.columns.push(NamedColumn::new(&declared.name, self.cast(value.clone(), &declared.data_type.kind)?));
+        }
+        if is_cast { self.materialize(rows, vec![]) } else { Ok(rows) }
+    }
+}

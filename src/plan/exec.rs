@@ -1,0 +1,181 @@
+//! The physical node of every operator.
+
+use std::fmt;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::arrow::datatypes::{FieldRef, Schema};
+use datafusion::catalog::Session;
+use datafusion::common::Statistics;
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::error::Result;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
+use datafusion::logical_expr::{Expr, LogicalPlan, UserDefinedLogicalNode};
+use datafusion::physical_expr::{Distribution, EquivalenceProperties, PhysicalExpr, create_physical_sort_exprs};
+use datafusion::physical_plan::execution_plan::{EmissionType, apply_expression_roots};
+use datafusion::physical_plan::metrics::{BaselineMetrics, ExecutionPlanMetricsSet, MetricsSet, RecordOutput};
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::{
+    ChildStats, DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, InputDistributionRequirements,
+    Partitioning, PlanProperties, StatisticsArgs,
+};
+use datafusion::physical_planner::{ExtensionPlanner, PhysicalPlanner};
+use futures::TryStreamExt;
+
+use super::node::Node;
+use super::operator::{Input, Operator, PhysicalArguments, Shared, Task};
+
+#[derive(Debug)]
+pub(super) struct OperatorPlanner;
+
+#[async_trait]
+impl ExtensionPlanner for OperatorPlanner {
+    async fn plan_extension(
+        &self,
+        planner: &dyn PhysicalPlanner,
+        node: &dyn UserDefinedLogicalNode,
+        _logical_inputs: &[&LogicalPlan],
+        physical_inputs: &[Arc<dyn ExecutionPlan>],
+        session: &dyn Session,
+        planning: &PhysicalPlanningContext,
+    ) -> Result<Option<Arc<dyn ExecutionPlan>>> {
+        let Some(node) = node.as_any().downcast_ref::<Node>() else { return Ok(None) };
+        let mut inputs = Vec::new();
+        for ((logical, arguments), plan) in node.inputs.iter().zip(physical_inputs) {
+            let schema = logical.schema();
+            let convert = |exprs: &[Expr]| -> Result<Vec<_>> {
+                exprs.iter().map(|expr| planner.create_physical_expr(expr, schema, session, planning)).collect()
+            };
+            let order = create_physical_sort_exprs(&arguments.order, schema, session.execution_props(), planning)?;
+            let arguments =
+                PhysicalArguments { keys: convert(&arguments.keys)?, order, values: convert(&arguments.values)? };
+            inputs.push(Input { plan: Arc::clone(plan), arguments });
+        }
+        let added = node.added.iter().cloned().map(Arc::new).collect();
+        Ok(Some(Arc::new(OperatorExec::new(node.operator.clone(), inputs, added))))
+    }
+}
+
+#[derive(Debug)]
+struct OperatorExec {
+    operator: Operator,
+    inputs: Vec<Input>,
+    added: Vec<FieldRef>,
+    properties: Arc<PlanProperties>,
+    shared: Arc<Shared>,
+    metrics: ExecutionPlanMetricsSet,
+}
+
+impl OperatorExec {
+    fn new(operator: Operator, inputs: Vec<Input>, added: Vec<FieldRef>) -> Self {
+        let first = &inputs[0].plan;
+        let mut fields = first.schema().fields().to_vec();
+        for input in &inputs[1..] {
+            fields
+                .extend(input.plan.schema().fields().iter().map(|f| Arc::new(f.as_ref().clone().with_nullable(true))));
+        }
+        fields.extend(added.iter().cloned());
+        // The first input's columns keep their positions, so a partitioning by their hash still holds.
+        let partitioning = match first.output_partitioning() {
+            hashed @ Partitioning::Hash(..) => hashed.clone(),
+            other => Partitioning::UnknownPartitioning(other.partition_count()),
+        };
+        let waits =
+            operator.relates_rows() || inputs.iter().skip(1).any(|input| input.plan.boundedness().is_unbounded());
+        let emission = if waits { EmissionType::Final } else { first.pipeline_behavior() };
+        let unbounded = inputs.iter().map(|input| input.plan.boundedness()).find(|bounds| bounds.is_unbounded());
+        let equivalences = EquivalenceProperties::new(Arc::new(Schema::new(fields)));
+        let properties =
+            PlanProperties::new(equivalences, partitioning, emission, unbounded.unwrap_or(first.boundedness()));
+        Self {
+            operator,
+            inputs,
+            added,
+            properties: Arc::new(properties),
+            shared: Arc::default(),
+            metrics: Default::default(),
+        }
+    }
+}
+
+impl DisplayAs for OperatorExec {
+    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.operator)?;
+        self.inputs.iter().try_for_each(|input| write!(f, "{}", input.arguments))
+    }
+}
+
+impl ExecutionPlan for OperatorExec {
+    fn name(&self) -> &str {
+        self.operator.name()
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        &self.properties
+    }
+
+    fn input_distribution_requirements(&self) -> InputDistributionRequirements {
+        let of_input = |(position, input): (usize, &Input)| match input.arguments.keys.as_slice() {
+            _ if position > 0 => Distribution::SinglePartition,
+            _ if !self.operator.needs_whole_keys() => Distribution::UnspecifiedDistribution,
+            [] => Distribution::SinglePartition,
+            keys => Distribution::KeyPartitioned(keys.to_vec()),
+        };
+        InputDistributionRequirements::new(self.inputs.iter().enumerate().map(of_input).collect())
+    }
+
+    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
+        self.inputs.iter().map(|input| &input.plan).collect()
+    }
+
+    fn apply_expressions(
+        &self,
+        visit: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        let exprs = self.inputs.iter().flat_map(|Input { arguments, .. }| {
+            arguments.keys.iter().chain(arguments.order.iter().map(|sort| &sort.expr)).chain(&arguments.values)
+        });
+        apply_expression_roots(exprs, visit)
+    }
+
+    fn with_new_children(self: Arc<Self>, children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+        let inputs =
+            children.into_iter().zip(&self.inputs).map(|(plan, old)| Input { plan, arguments: old.arguments.clone() });
+        Ok(Arc::new(Self::new(self.operator.clone(), inputs.collect(), self.added.clone())))
+    }
+
+    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        let first = &self.inputs[0];
+        let rows = first.plan.execute(partition, Arc::clone(&context))?;
+        let task = Task {
+            name: self.operator.name(),
+            arguments: first.arguments.clone(),
+            second: self.inputs.get(1).cloned(),
+            schema: self.schema(),
+            shared: Arc::clone(&self.shared),
+            context,
+        };
+        let metrics = BaselineMetrics::new(&self.metrics, partition);
+        let batches = self.operator.run(rows, task)?.map_ok(move |batch| batch.record_output(&metrics));
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
+    }
+
+    fn metrics(&self) -> Option<MetricsSet> {
+        Some(self.metrics.clone_inner())
+    }
+
+    fn child_stats_requests(&self, partition: Option<usize>) -> Vec<ChildStats> {
+        (0..self.inputs.len()).map(|position| ChildStats::At(partition.filter(|_| position == 0))).collect()
+    }
+
+    /// The first input's size stands in for ours, which is enough to pick the build side of a join.
+    fn statistics_from_inputs(&self, inputs: &[Arc<Statistics>], _: &StatisticsArgs) -> Result<Arc<Statistics>> {
+        let mut statistics = Statistics::new_unknown(&self.schema());
+        if let Some(first) = inputs.first() {
+            statistics.num_rows = first.num_rows.to_inexact();
+            statistics.total_byte_size = first.total_byte_size.to_inexact();
+        }
+        Ok(Arc::new(statistics))
+    }
+}

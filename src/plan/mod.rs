@@ -1,0 +1,41 @@
+//! The operators that DataFusion lacks, and the optimizer rules that use them.
+//!
+//! All operators share one logical [`Node`] and one physical node. Each passes on the columns of its inputs and
+//! adds its own, so that DataFusion prunes columns through them.
+
+pub(crate) mod build;
+mod exec;
+mod node;
+pub(crate) mod operator;
+mod rule;
+mod time_bucket;
+
+use std::sync::Arc;
+
+use datafusion::optimizer::OptimizerRule;
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_planner::ExtensionPlanner;
+use datafusion::prelude::SessionConfig;
+pub(crate) use node::{Arguments, Node};
+pub(crate) use time_bucket::time_bucket;
+
+pub(crate) fn extension_planners() -> Vec<Arc<dyn ExtensionPlanner + Send + Sync>> {
+    vec![Arc::new(exec::OperatorPlanner)]
+}
+
+/// Rules that run after DataFusion's own. They change how long a plan takes, never its result.
+pub(crate) fn optimizer_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
+    vec![Arc::new(rule::TopN), Arc::new(rule::SliceWindows), Arc::new(rule::BucketIntervalJoin)]
+}
+
+pub(crate) fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
+    Vec::new()
+}
+
+/// The settings of a session that we make ourselves.
+pub(crate) fn tune(mut config: SessionConfig) -> SessionConfig {
+    let options = config.options_mut();
+    // DataFusion's logical and physical plans disagree on whether some expressions are nullable.
+    options.execution.skip_physical_aggregate_schema_check = true;
+    config
+}

@@ -1,0 +1,193 @@
+//! Brings the rows of each key together, in order.
+//!
+//! Keys need no order among themselves, so in memory they are numbered by hash and only their rows are sorted.
+//! Input that does not fit goes through DataFusion's spilling sort.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, RecordBatch, UInt32Array};
+use datafusion::arrow::compute::{SortOptions, concat_batches, partition, take_arrays};
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::common::utils::memory::get_record_batch_memory_size;
+use datafusion::error::Result;
+use datafusion::execution::memory_pool::MemoryReservation;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::{LexOrdering, PhysicalSortExpr};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::sorts::sort::SortExec;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+use parking_lot::Mutex;
+
+use super::key_index::KeyIndex;
+use super::ordering::{Arrangement, Comparator};
+use super::{Batches, PhysicalArguments, Task, batch_of, compact, evaluate};
+
+/// All rows of one or more keys.
+pub(super) struct Clusters {
+    pub batch: RecordBatch,
+    /// Where each key starts, and where the last one ends.
+    pub offsets: Vec<usize>,
+}
+
+impl Clusters {
+    pub(super) fn ranges(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        self.offsets.windows(2).map(|bounds| bounds[0]..bounds[1])
+    }
+}
+
+/// The key number, position and sort prefix of a row.
+const BOOKKEEPING_BYTES_PER_ROW: usize = 16;
+
+/// Calls `process` on clusters that hold each key once, and gives its results in batches of the usual size.
+pub(super) fn map_clusters(
+    rows: SendableRecordBatchStream,
+    task: Task,
+    mut process: impl FnMut(Clusters, &Task) -> Result<RecordBatch> + Send + 'static,
+) -> Batches {
+    let clusters = stream::once(cluster(rows, task.clone())).try_flatten();
+    let slices = clusters.map(move |clusters| -> Result<_> {
+        let (batch, size) = (process(clusters?, &task)?, 2 * task.batch_size());
+        let slice =
+            move |(batch, start): (RecordBatch, usize)| Ok(batch.slice(start, size.min(batch.num_rows() - start)));
+        Ok(stream::iter((0..batch.num_rows()).step_by(size).map(move |start| slice((batch.clone(), start)))))
+    });
+    slices.try_flatten().boxed()
+}
+
+async fn cluster(mut rows: SendableRecordBatchStream, task: Task) -> Result<BoxStream<'static, Result<Clusters>>> {
+    let schema = rows.schema();
+    let memory = task.reserve(true);
+    let mut index = KeyIndex::new(&task.arguments.keys, &schema)?;
+    let (mut batches, mut key_numbers, mut key_count, mut bytes) = (Vec::new(), Vec::new(), 0, 0);
+    while let Some(batch) = rows.try_next().await? {
+        let numbers;
+        (numbers, key_count) = index.number(&batch)?;
+        key_numbers.extend(numbers.iter().map(|number| *number as u32));
+        // The batches and their concatenation are in memory at once.
+        bytes += 2 * get_record_batch_memory_size(&batch) + BOOKKEEPING_BYTES_PER_ROW * batch.num_rows();
+        batches.push(batch);
+        if key_numbers.len() > i32::MAX as usize || memory.try_resize(bytes + index.memory_size()).is_err() {
+            let rows = stream::iter(batches).map(Ok).chain(rows);
+            return cluster_on_disk(Box::pin(RecordBatchStreamAdapter::new(schema, rows)), task);
+        }
+    }
+    let all = concat_batches(&schema, &batches)?;
+    drop((batches, index));
+    let (columns, options) = sort_columns(&task.arguments, &all)?;
+    let Arrangement { rows, offsets } = Arrangement::new(&key_numbers, key_count, &columns, &options)?;
+    let (rows, batch_size, mut next_key) = (UInt32Array::from(rows), task.batch_size(), 0);
+    let chunks = std::iter::from_fn(move || {
+        let _held_until_the_end = &memory;
+        let remaining = &offsets[next_key..];
+        let keys = remaining.partition_point(|offset| offset - remaining[0] < batch_size).min(remaining.len() - 1);
+        next_key += keys;
+        let length = remaining[keys] - remaining[0];
+        let chunk = || {
+            let columns = take_arrays(all.columns(), &rows.slice(remaining[0], length), None)?;
+            let batch = batch_of(&schema, columns.into_iter().map(compact).collect(), length)?;
+            Ok(Clusters { batch, offsets: remaining[..=keys].iter().map(|offset| offset - remaining[0]).collect() })
+        };
+        (length > 0).then(chunk)
+    });
+    Ok(stream::iter(chunks).boxed())
+}
+
+pub(super) fn sort_columns(
+    arguments: &PhysicalArguments,
+    batch: &RecordBatch,
+) -> Result<(Vec<ArrayRef>, Vec<SortOptions>)> {
+    let columns = evaluate(arguments.order.iter().map(|sort| &sort.expr), batch)?;
+    Ok((columns, arguments.order.iter().map(|sort| sort.options).collect()))
+}
+
+fn cluster_on_disk(rows: SendableRecordBatchStream, task: Task) -> Result<BoxStream<'static, Result<Clusters>>> {
+    let schema = rows.schema();
+    let by_key = task.arguments.keys.iter().cloned().map(PhysicalSortExpr::new_default);
+    let sorted = match LexOrdering::new(by_key.chain(task.arguments.order.iter().cloned())) {
+        Some(ordering) => {
+            let source = Arc::new(StartedStream { schema: Arc::clone(&schema), rows: Mutex::new(Some(rows)) });
+            let input = StreamingTableExec::try_new(Arc::clone(&schema), vec![source], None, [], false, None)?;
+            SortExec::new(ordering, Arc::new(input)).execute(0, Arc::clone(&task.context))?
+        }
+        None => rows,
+    };
+    let cutter = Cutter { memory: task.reserve(false), task, sorted, open_key: Vec::new() };
+    Ok(stream::try_unfold(cutter, async |mut cutter| Ok(cutter.next().await?.map(|clusters| (clusters, cutter))))
+        .boxed())
+}
+
+/// Cuts a stream that is sorted by key between keys.
+struct Cutter {
+    task: Task,
+    sorted: SendableRecordBatchStream,
+    /// The rows of the latest key, which may go on in the next batch.
+    open_key: Vec<RecordBatch>,
+    memory: MemoryReservation,
+}
+
+impl Cutter {
+    async fn next(&mut self) -> Result<Option<Clusters>> {
+        while let Some(batch) = self.sorted.try_next().await? {
+            let Some(last_start) = self.offsets(&batch)?.into_iter().nth_back(1) else { continue };
+            if last_start == 0 && self.continues_open_key(&batch)? {
+                self.memory.try_grow(2 * get_record_batch_memory_size(&batch))?;
+                self.open_key.push(batch);
+                continue;
+            }
+            self.open_key.push(batch.slice(0, last_start));
+            let closed = self.close()?;
+            self.open_key.push(batch.slice(last_start, batch.num_rows() - last_start));
+            return Ok(Some(closed));
+        }
+        (!self.open_key.is_empty()).then(|| self.close()).transpose()
+    }
+
+    fn continues_open_key(&self, batch: &RecordBatch) -> Result<bool> {
+        let Some(open) = self.open_key.last() else { return Ok(true) };
+        let keys = &self.task.arguments.keys;
+        let options = vec![SortOptions::default(); keys.len()];
+        Ok(Comparator::new(&evaluate(keys, open)?, &evaluate(keys, batch)?, &options)?.compare(0, 0).is_eq())
+    }
+
+    fn close(&mut self) -> Result<Clusters> {
+        let batch = concat_batches(&self.sorted.schema(), &std::mem::take(&mut self.open_key))?;
+        self.memory.free();
+        Ok(Clusters { offsets: self.offsets(&batch)?, batch })
+    }
+
+    fn offsets(&self, batch: &RecordBatch) -> Result<Vec<usize>> {
+        let keys = evaluate(&self.task.arguments.keys, batch)?;
+        let ends = match batch.num_rows() {
+            0 => vec![],
+            rows if keys.is_empty() => vec![rows],
+            _ => partition(&keys)?.ranges().iter().map(|range| range.end).collect(),
+        };
+        Ok(std::iter::once(0).chain(ends).collect())
+    }
+}
+
+/// Lets DataFusion's sort read a stream that is already running.
+struct StartedStream {
+    schema: SchemaRef,
+    rows: Mutex<Option<SendableRecordBatchStream>>,
+}
+
+impl std::fmt::Debug for StartedStream {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("StartedStream")
+    }
+}
+
+impl PartitionStream for StartedStream {
+    fn schema(&self) -> &SchemaRef {
+        &self.schema
+    }
+
+    fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
+        let rows = stream::iter(self.rows.lock().take()).flatten();
+        Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), rows))
+    }
+}

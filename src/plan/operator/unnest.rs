@@ -1,0 +1,99 @@
+//! `UNNEST`, and the repeating of rows that `EXCEPT ALL` and change logs need.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, Int32Array, UInt32Array};
+use datafusion::arrow::compute::take;
+use datafusion::arrow::datatypes::{Int32Type, Int64Type};
+use datafusion::error::Result;
+use datafusion::execution::SendableRecordBatchStream;
+use futures::{StreamExt, TryStreamExt, stream};
+
+use super::{Batches, Task};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Collection {
+    Array,
+    /// The elements are the entries.
+    Map,
+    Multiset,
+    /// A `BIGINT` that says how often to give the row.
+    Count,
+}
+
+struct Elements {
+    collection: Collection,
+    collections: ArrayRef,
+}
+
+impl Elements {
+    fn values(&self) -> Option<ArrayRef> {
+        match self.collection {
+            Collection::Array => Some(Arc::clone(self.collections.as_list::<i32>().values())),
+            Collection::Map => Some(Arc::new(self.collections.as_map().entries().clone())),
+            Collection::Multiset => Some(Arc::clone(self.collections.as_map().keys())),
+            Collection::Count => None,
+        }
+    }
+
+    /// The elements of a row, as a range of runs.
+    fn runs(&self, row: usize) -> std::ops::Range<usize> {
+        let between = |offsets: &[i32]| offsets[row] as usize..offsets[row + 1] as usize;
+        match self.collection {
+            _ if self.collections.is_null(row) => 0..0,
+            Collection::Array => between(self.collections.as_list::<i32>().value_offsets()),
+            Collection::Map | Collection::Multiset => between(self.collections.as_map().value_offsets()),
+            Collection::Count => row..row + 1,
+        }
+    }
+
+    /// How often the element of a run occurs.
+    fn length(&self, run: usize) -> i64 {
+        match self.collection {
+            Collection::Array | Collection::Map => 1,
+            Collection::Multiset => self.collections.as_map().values().as_primitive::<Int32Type>().value(run).into(),
+            Collection::Count => self.collections.as_primitive::<Int64Type>().value(run),
+        }
+    }
+
+    /// The row, element and 1-based position of every output row.
+    fn expand(self, keep_empty: bool) -> impl Iterator<Item = (u32, Option<u32>, Option<i32>)> {
+        let (mut next_row, mut runs, mut run, mut repeats, mut position) = (0, 0..0, 0, 0, 0_i32);
+        std::iter::from_fn(move || {
+            while repeats <= 0 {
+                if let Some(next) = runs.next() {
+                    (run, repeats) = (next, self.length(next));
+                } else if next_row < self.collections.len() {
+                    (runs, position) = (self.runs(next_row), 0);
+                    next_row += 1;
+                    if keep_empty && runs.is_empty() {
+                        return Some((next_row as u32 - 1, None, None));
+                    }
+                } else {
+                    return None;
+                }
+            }
+            (repeats, position) = (repeats - 1, position.wrapping_add(1));
+            Some((next_row as u32 - 1, Some(run as u32), Some(position)))
+        })
+    }
+}
+
+pub(super) fn run(collection: Collection, keep_empty: bool, rows: SendableRecordBatchStream, task: Task) -> Batches {
+    let expanded = rows.map(move |batch| -> Result<_> {
+        let (batch, task) = (batch?, task.clone());
+        let elements = Elements { collection, collections: task.value(&batch)? };
+        let (values, mut unread) = (elements.values(), elements.expand(keep_empty));
+        Ok(stream::iter(std::iter::from_fn(move || {
+            let (rows, picks, positions): (Vec<_>, Vec<_>, Vec<_>) = unread.by_ref().take(task.batch_size()).collect();
+            (!rows.is_empty()).then(|| match &values {
+                Some(values) => {
+                    let added = [take(values, &UInt32Array::from(picks), None)?, Arc::new(Int32Array::from(positions))];
+                    task.output_rows(&batch, rows, added)
+                }
+                None => task.output_rows(&batch, rows, []),
+            })
+        })))
+    });
+    expanded.try_flatten().boxed()
+}

@@ -1,0 +1,38 @@
+//! Optimizer rules.
+
+mod interval_join;
+mod slice_windows;
+mod top_n;
+
+pub(super) use interval_join::BucketIntervalJoin;
+pub(super) use slice_windows::SliceWindows;
+pub(super) use top_n::TopN;
+
+/// Implements `OptimizerRule` for a unit struct by a function that may replace one node.
+macro_rules! rule {
+    ($rule:ident, $name:literal, $replace:ident) => {
+        #[derive(Debug)]
+        pub(in crate::plan) struct $rule;
+
+        impl datafusion::optimizer::OptimizerRule for $rule {
+            fn name(&self) -> &str {
+                $name
+            }
+
+            fn apply_order(&self) -> Option<datafusion::optimizer::ApplyOrder> {
+                Some(datafusion::optimizer::ApplyOrder::BottomUp)
+            }
+
+            fn rewrite(
+                &self,
+                plan: LogicalPlan,
+                config: &dyn OptimizerConfig,
+            ) -> datafusion::error::Result<datafusion::common::tree_node::Transformed<LogicalPlan>> {
+                use datafusion::common::tree_node::Transformed;
+                Ok($replace(&plan, config)?.map_or_else(|| Transformed::no(plan), Transformed::yes))
+            }
+        }
+    };
+}
+
+use rule;

@@ -7,7 +7,7 @@ use datafusion::logical_expr::{Expr, LogicalPlan};
 use super::binder::Binder;
 use super::subquery::Subquery;
 use crate::error::Result;
-use crate::plan::build;
+use crate::plan::build::{self, over_call};
 
 #[derive(Debug, Clone)]
 pub(super) enum Deferred {
@@ -61,14 +61,6 @@ impl Binder<'_> {
         // A filter on a row number can then reach it, and make it a Top-N.
         windows.sort_by_key(|calls| is_row_number(&calls[0]));
         windows.into_iter().try_fold(plan, build::window)
-    }
-}
-
-fn over_call(expr: &Expr) -> Option<&datafusion::logical_expr::expr::WindowFunction> {
-    match expr {
-        Expr::Alias(alias) => over_call(&alias.expr),
-        Expr::WindowFunction(call) => Some(call),
-        _ => None,
     }
 }
 

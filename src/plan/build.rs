@@ -105,3 +105,12 @@ pub(crate) fn inline(expr: Expr, projection: &Projection) -> Result<Expr> {
         };
     Ok(expr.transform_up(definition)?.data)
 }
+
+/// The window function that an expression is, under any alias.
+pub(crate) fn over_call(expr: &Expr) -> Option<&WindowFunction> {
+    match expr {
+        Expr::Alias(alias) => over_call(&alias.expr),
+        Expr::WindowFunction(call) => Some(call),
+        _ => None,
+    }
+}

@@ -25,7 +25,7 @@ pub(crate) fn extension_planners() -> Vec<Arc<dyn ExtensionPlanner + Send + Sync
 
 /// Rules that run after DataFusion's own. They change how long a plan takes, never its result.
 pub(crate) fn optimizer_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
-    vec![Arc::new(rule::TopN), Arc::new(rule::SliceWindows), Arc::new(rule::BucketIntervalJoin)]
+    vec![Arc::new(rule::TopN), Arc::new(rule::Over), Arc::new(rule::SliceWindows), Arc::new(rule::BucketIntervalJoin)]
 }
 
 pub(crate) fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {

@@ -98,7 +98,10 @@ impl Binder<'_> {
             (ExprKind::Exists(_), _) => (Test::Exists, TypeKind::Boolean.not_null()),
             (_, [only]) => (Test::Value(only.value.expr.clone()), only.value.data_type.with_nullable(true)),
             (_, columns) => {
-                return Err(invalid!("A subquery that is used as a value must have one column, not {}.", columns.len()));
+                return Err(invalid!(
+                    "A subquery that is used as a value must have one column, not {}.",
+                    columns.len()
+                ));
             }
         };
         let result = self.defer(Deferred::Subquery(Box::new(Subquery { plan: rows.plan, test })), "subquery");

@@ -4,6 +4,7 @@ mod as_of;
 mod cluster;
 mod key_index;
 mod ordering;
+mod over;
 pub(crate) mod pattern;
 mod session;
 mod top_n;
@@ -22,6 +23,7 @@ use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::{PhysicalExpr, PhysicalSortExpr};
 use datafusion::physical_plan::ExecutionPlan;
 use futures::stream::BoxStream;
+pub(crate) use over::{Fold, Frame, OverCall};
 pub(crate) use unnest::Collection;
 pub(crate) use windows::Windows;
 
@@ -39,6 +41,8 @@ pub(crate) enum Operator {
     Prune { limit: usize },
     /// Keeps the first `limit` rows of each key, and adds their number.
     TopN { limit: usize },
+    /// Adds the result of each call.
+    Over(Vec<OverCall>),
     /// Gives the last row of each match, and adds the values that the measures need.
     Match(Arc<pattern::Pattern>),
     /// Joins a row to the last row of the second input that has its key and no later time. Adds whether one exists.
@@ -79,6 +83,7 @@ impl Operator {
             Self::Sessions { .. } => "Sessions",
             Self::Prune { .. } => "TopNPrune",
             Self::TopN { .. } => "TopN",
+            Self::Over(_) => "Over",
             Self::Match(_) => "MatchRecognize",
             Self::AsOf => "TemporalJoin",
         }
@@ -90,7 +95,7 @@ impl Operator {
     }
 
     pub(super) fn needs_whole_keys(&self) -> bool {
-        matches!(self, Self::Sessions { .. } | Self::TopN { .. } | Self::Match(_))
+        matches!(self, Self::Sessions { .. } | Self::TopN { .. } | Self::Over(_) | Self::Match(_))
     }
 
     pub(super) fn run(&self, rows: SendableRecordBatchStream, task: Task) -> Result<Batches> {
@@ -100,6 +105,7 @@ impl Operator {
             Self::Sessions { gap } => session::run(gap, rows, task),
             Self::Prune { limit } => top_n::prune(limit, rows, task)?,
             Self::TopN { limit } => top_n::number(limit, rows, task),
+            Self::Over(ref calls) => over::run(calls.clone(), rows, task),
             Self::Match(ref pattern) => pattern::run(pattern, rows, task)?,
             Self::AsOf => as_of::run(rows, task),
         })
@@ -114,6 +120,7 @@ impl fmt::Display for Operator {
             Self::Windows(windows) => write!(f, " {windows:?}"),
             Self::Sessions { gap } => write!(f, " gap={gap}ms"),
             Self::Prune { limit } | Self::TopN { limit } => write!(f, " limit={limit}"),
+            Self::Over(calls) => write!(f, " {calls:?}"),
             Self::Match(pattern) => write!(f, " {pattern}"),
             Self::Unnest { .. } | Self::AsOf => Ok(()),
         }

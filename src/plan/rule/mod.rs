@@ -1,10 +1,12 @@
 //! Optimizer rules.
 
 mod interval_join;
+mod over;
 mod slice_windows;
 mod top_n;
 
 pub(super) use interval_join::BucketIntervalJoin;
+pub(super) use over::Over;
 pub(super) use slice_windows::SliceWindows;
 pub(super) use top_n::TopN;
 

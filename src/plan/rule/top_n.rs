@@ -15,12 +15,10 @@ super::rule!(TopN, "flink_top_n", replace);
 fn replace(plan: &LogicalPlan, _: &dyn OptimizerConfig) -> Result<Option<LogicalPlan>> {
     let LogicalPlan::Filter(filter) = plan else { return Ok(None) };
     let LogicalPlan::Window(window) = filter.input.as_ref() else { return Ok(None) };
-    let [Expr::Alias(alias)] = window.window_expr.as_slice() else { return Ok(None) };
-    let Expr::WindowFunction(call) = alias.expr.as_ref() else { return Ok(None) };
-    let number = Column::new(alias.relation.clone(), &alias.name);
+    let [call] = window.window_expr.as_slice() else { return Ok(None) };
+    let (Some(call), Some(number)) = (build::over_call(call), window.schema.columns().pop()) else { return Ok(None) };
     let limit = split_conjunction(&filter.predicate).into_iter().filter_map(|test| upper_bound(test, &number)).min();
-    let Some(limit) = limit.filter(|limit| *limit > 0 && call.fun.name() == "row_number" && alias.relation.is_none())
-    else {
+    let Some(limit) = limit.filter(|limit| *limit > 0 && call.fun.name() == "row_number") else {
         return Ok(None);
     };
     let arguments =

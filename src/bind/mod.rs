@@ -50,6 +50,10 @@ impl Context<'_> {
             zone: self.settings.zone().clone(),
             now_millis: self.now_millis,
             database: self.namespace.database.clone(),
+            legacy_cast: self
+                .settings
+                .get("table.exec.legacy-cast-behaviour")
+                .is_some_and(|mode| mode.eq_ignore_ascii_case("enabled")),
         }
     }
 }

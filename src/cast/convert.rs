@@ -77,8 +77,8 @@ fn from_floats(call: &Call) -> Result<ArrayRef> {
     match *call.output {
         Boolean => call.write_booleans(|row| Ok(Some(values.at(row) != 0.0))),
         Float | Double => call.write_floats(|row| Ok(Some(values.at(row)))),
-        Decimal(precision, scale) => call.write_decimals(|row| match values.at(row) {
-            value if value.is_finite() => Ok(from_double(value, precision, scale)),
+        Decimal(_, scale) => call.write_decimals(|row| match values.at(row) {
+            value if value.is_finite() => Ok(from_double(value, scale)),
             _ => Err(failed!("Cannot cast NaN or an infinity to {}.", call.output)),
         }),
         BigInt => call.write_integers(|row| Ok(Some(values.at(row) as i64))),

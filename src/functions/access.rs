@@ -50,6 +50,13 @@ pub(crate) fn index(collection: Typed, key: Typed, context: &Context) -> Result<
             let found = usize::try_from(position).ok().and_then(|position| fields.get(position.checked_sub(1)?));
             field(collection, &found.ok_or_else(|| invalid!("The row has no field number {position}."))?.name)
         }
+        TypeKind::Variant if key.data_type.kind.is_string() || key.data_type.kind.is_integer() => Ok(apply(
+            "VARIANT_ITEM",
+            super::json::variant_item,
+            vec![collection, key],
+            TypeKind::Variant.nullable(),
+            zone,
+        )),
         _ => Err(cannot_apply("ITEM", [&collection, &key])),
     }
 }

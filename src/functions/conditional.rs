@@ -12,13 +12,13 @@ use super::comparison::{compare, is_ordered};
 use super::table::Parameter::*;
 use super::table::Returns::Derived;
 use super::table::{Function, function, rewrite};
-use super::{Context, cannot_apply, cast_all, coerce, ensure_repeatable, strict, types};
+use super::{Context, cannot_apply, cast_all, coerce, ensure_repeatable, strict, types, unify};
 use crate::cast::cast;
 use crate::error::{Result, invalid};
 use crate::kernel::{Call, apply, may_fail};
 use crate::sql::ast::BinaryOp;
 use crate::typed::Typed;
-use crate::types::{FlinkType, TypeKind, common_argument_type, common_type};
+use crate::types::{FlinkType, TypeKind, common_type};
 
 pub(super) static FUNCTIONS: &[Function] = &[
     rewrite("COALESCE", &[Any, More], coalesce, "The first argument that is not NULL.").taking_null(),
@@ -70,13 +70,6 @@ pub(crate) fn case(branches: Vec<(Typed, Typed)>, otherwise: Option<Typed>, cont
 /// A bare `NULL`.
 pub(crate) fn null() -> Typed {
     Typed::new(lit(ScalarValue::Null), TypeKind::Null.nullable())
-}
-
-fn unify(args: &mut [Typed], context: &Context) -> Result<TypeKind> {
-    let common = common_argument_type(types(args)).filter(|common| common.kind != TypeKind::Null);
-    let common = common.ok_or_else(|| invalid!("The arguments have no type in common."))?.kind;
-    args.iter_mut().try_for_each(|arg| coerce(arg, &common, context))?;
-    Ok(common)
 }
 
 fn coalesce(mut args: Vec<Typed>, context: &Context) -> Result<Typed> {

@@ -1,4 +1,4 @@
-//! `LIKE`.
+//! `LIKE` and `SIMILAR TO`.
 
 use datafusion::arrow::array::ArrayRef;
 use datafusion::logical_expr::{Expr, Like};
@@ -6,6 +6,7 @@ use datafusion::logical_expr::{Expr, Like};
 use super::{Context, cannot_apply, strict, types};
 use crate::error::{Result, failed};
 use crate::java::chars::push_char;
+use crate::java::regex::Regex;
 use crate::kernel::{Call, apply};
 use crate::typed::Typed;
 use crate::types::TypeKind;
@@ -45,6 +46,67 @@ fn arrow_pattern(call: &Call) -> Result<ArrayRef> {
             }
             push_char(out, character);
         }
+        Ok(true)
+    })
+}
+
+/// `text SIMILAR TO pattern [ESCAPE escape]`, on those two or three arguments.
+pub(crate) fn similar(mut args: Vec<Typed>, context: &Context) -> Result<Typed> {
+    if !types(&args).all(|of| of.kind.is_string()) {
+        return Err(cannot_apply("SIMILAR TO", &args));
+    }
+    let (result, text) = (strict(TypeKind::Boolean, &args), args.remove(0));
+    let regex = apply("SIMILAR_PATTERN", java_pattern, args, TypeKind::STRING.nullable(), &context.zone);
+    let kernel = |call: &Call| {
+        let (texts, sources, mut patterns) = (call.texts(0), call.texts(1), call.compiled(1, "", Regex::compile));
+        call.write_booleans(|row| match patterns.at(row) {
+            Some(regex) => Ok(Some(regex.find(texts.at(row), 0, 0)?.is_some())),
+            None => Err(failed!("Invalid SIMILAR TO pattern, read as the regular expression '{}'.", sources.at(row))),
+        })
+    };
+    Ok(apply("SIMILAR_TO", kernel, vec![text, regex], result, &context.zone))
+}
+
+/// A `SIMILAR TO` pattern as a regular expression. As in Flink, a `.` in it matches any character.
+fn java_pattern(call: &Call) -> Result<ArrayRef> {
+    const CLASSES: [(&str, &str); 7] = [
+        ("[:ALPHA:]", r"\p{Alpha}"),
+        ("[:UPPER:]", r"\p{Upper}"),
+        ("[:LOWER:]", r"\p{Lower}"),
+        ("[:DIGIT:]", r"\d"),
+        ("[:SPACE:]", " "),
+        ("[:WHITESPACE:]", r"\s"),
+        ("[:ALNUM:]", r"\p{Alnum}"),
+    ];
+    let (patterns, escapes) = (call.texts(0), call.texts_or(1, ""));
+    call.write_texts(|row, out| {
+        let (mut rest, escape, mut in_class) = (patterns.at(row).chars(), escape_character(escapes.at(row))?, false);
+        out.extend_from_slice(br"\A(?:");
+        loop {
+            let starts =
+                |name: &str| rest.as_str().get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
+            if let Some((name, class)) = CLASSES.iter().find(|(name, _)| in_class && starts(name)) {
+                out.extend_from_slice(class.as_bytes());
+                rest.nth(name.len() - 1);
+                continue;
+            }
+            match rest.next() {
+                None => break,
+                special if special == escape => {
+                    let next = rest.next().filter(|next| Some(*next) == escape || "[]()|^-+*_%?{}".contains(*next));
+                    let next = next.ok_or_else(|| failed!("Invalid escape sequence in '{}'.", patterns.at(row)))?;
+                    out.extend(format!(r"\x{{{:X}}}", u32::from(next)).bytes());
+                }
+                Some('_') if !in_class => out.push(b'.'),
+                Some('%') if !in_class => out.extend_from_slice(b"(?s:.*)"),
+                Some(literal @ ('\\' | '$')) => out.extend_from_slice(&[b'\\', literal as u8]),
+                Some(other) => {
+                    in_class = other == '[' || (in_class && other != ']');
+                    push_char(out, other);
+                }
+            }
+        }
+        out.extend_from_slice(br")\z");
         Ok(true)
     })
 }

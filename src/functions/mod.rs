@@ -5,13 +5,24 @@
 
 mod access;
 mod arithmetic;
+mod arrays;
+mod bitmaps;
 mod comparison;
 pub(crate) mod conditional;
 pub(crate) mod constructors;
+mod encoding;
 pub(crate) mod json;
 pub(crate) mod like;
 pub(crate) mod logic;
+mod maps;
+mod math;
+mod regexp;
+mod rounding;
+mod strings;
+pub(crate) mod substrings;
 mod table;
+pub(crate) mod time;
+mod urls;
 
 pub(crate) use access::{field, index};
 pub(crate) use arithmetic::negate;
@@ -26,7 +37,7 @@ use crate::error::{Error, Result, invalid};
 use crate::java::Zone;
 use crate::sql::ast::BinaryOp;
 use crate::typed::Typed;
-use crate::types::{FlinkType, TypeKind};
+use crate::types::{FlinkType, TypeKind, common_argument_type};
 
 /// What functions know of the session.
 #[derive(Debug, Clone)]
@@ -35,6 +46,8 @@ pub(crate) struct Context {
     /// When the statement started.
     pub now_millis: i64,
     pub database: String,
+    /// `table.exec.legacy-cast-behaviour`
+    pub legacy_cast: bool,
 }
 
 /// `left op right`
@@ -42,7 +55,7 @@ pub(crate) fn binary(op: BinaryOp, left: Typed, right: Typed, context: &Context)
     use BinaryOp::*;
     match op {
         Add | Subtract | Multiply | Divide | Modulo => arithmetic::apply(op, left, right, context),
-        Concat => Err(cannot_apply("||", [&left, &right])),
+        Concat => strings::concatenate(left, right, context),
         _ => comparison::compare(op, left, right, context),
     }
 }
@@ -72,6 +85,19 @@ pub(crate) fn ensure_repeatable(operand: &Typed, times: usize) -> Result<()> {
 /// A type that is NULL only where one of the arguments can be.
 fn strict(kind: TypeKind, args: &[Typed]) -> FlinkType {
     kind.with_nullable(args.iter().any(|arg| arg.data_type.nullable))
+}
+
+/// The type of the first argument, which is NULL where any argument can be.
+fn first_type(args: &mut [Typed], _: &Context) -> Result<FlinkType> {
+    Ok(strict(args[0].data_type.kind.clone(), args))
+}
+
+/// Casts the arguments to the type that they have in common, and gives it.
+fn unify(args: &mut [Typed], context: &Context) -> Result<TypeKind> {
+    let common = common_argument_type(types(args)).filter(|common| common.kind != TypeKind::Null);
+    let common = common.ok_or_else(|| invalid!("The arguments have no type in common."))?.kind;
+    args.iter_mut().try_for_each(|arg| coerce(arg, &common, context))?;
+    Ok(common)
 }
 
 fn types(args: &[Typed]) -> impl Iterator<Item = &FlinkType> {

@@ -10,7 +10,51 @@ use crate::typed::Typed;
 use crate::types::{FlinkType, TypeKind};
 
 /// The families, under their headings in the manual.
-pub(super) static FAMILIES: &[(&str, &[Function])] = &[("Conditions", super::conditional::FUNCTIONS)];
+pub(super) static FAMILIES: &[(&str, &[Function])] = &[
+    ("Conditions", super::conditional::FUNCTIONS),
+    ("Mathematics", super::math::FUNCTIONS),
+    ("Rounding", super::rounding::FUNCTIONS),
+    ("Strings", super::strings::FUNCTIONS),
+    ("Parts of strings", super::substrings::FUNCTIONS),
+    ("Regular expressions", super::regexp::FUNCTIONS),
+    ("Encodings and hashes", super::encoding::FUNCTIONS),
+    ("URLs and addresses", super::urls::FUNCTIONS),
+    ("Fields of dates and times", super::time::fields::FUNCTIONS),
+    ("Dates as text and numbers", super::time::formats::FUNCTIONS),
+    ("The clock and the session", super::time::clock::FUNCTIONS),
+    ("Arrays", super::arrays::FUNCTIONS),
+    ("Maps and objects", super::maps::FUNCTIONS),
+    ("JSON and variants", super::json::FUNCTIONS),
+    ("Bitmaps", super::bitmaps::FUNCTIONS),
+];
+
+/// The functions that the grammar knows, each with its syntax and a summary.
+pub(super) static SPECIAL_FORMS: &[(&str, &str)] = &[
+    ("CAST(value AS type)", "Converts a value; an error if text is malformed."),
+    ("TRY_CAST(value AS type)", "Converts a value; NULL if text is malformed."),
+    ("ARRAY[value, ...]", "An array."),
+    ("MAP[key, value, ...]", "A map. Of equal keys the later wins."),
+    ("ROW(value, ...)", "A row."),
+    ("TRIM([BOTH | LEADING | TRAILING] [characters] FROM text)", "Removes spaces, or the given characters."),
+    ("POSITION(part IN text [FROM position])", "The same as `LOCATE`."),
+    ("OVERLAY(text PLACING part FROM position [FOR length])", "Replaces characters."),
+    ("EXTRACT(unit FROM time)", "A field of a date, time, timestamp or interval."),
+    ("FLOOR(time TO unit)", "The start of the period. A week starts on Sunday."),
+    ("CEIL(time TO unit)", "The start of the next period, unless one starts here."),
+    ("TIMESTAMPADD(unit, amount, time)", "Adds so many units."),
+    ("TIMESTAMPDIFF(unit, from, to)", "The whole units that have elapsed."),
+    ("JSON_EXISTS(text, path [TRUE | FALSE | UNKNOWN | ERROR ON ERROR])", "Whether the path finds a value."),
+    (
+        "JSON_VALUE(text, path [RETURNING type] [NULL | ERROR | DEFAULT value ON EMPTY | ERROR]...)",
+        "The scalar at a path.",
+    ),
+    (
+        "JSON_QUERY(text, path [RETURNING type] [WITH [UN]CONDITIONAL ARRAY WRAPPER] [... ON EMPTY | ERROR]...)",
+        "The array or object at a path.",
+    ),
+    ("JSON_OBJECT([KEY] key VALUE value, ... [NULL | ABSENT ON NULL])", "A JSON object, with its keys sorted."),
+    ("JSON_ARRAY(value, ... [NULL | ABSENT ON NULL])", "A JSON array."),
+];
 
 static BY_NAME: LazyLock<BTreeMap<&str, &Function>> =
     LazyLock::new(|| FAMILIES.iter().flat_map(|(_, family)| *family).map(|entry| (entry.name, entry)).collect());
@@ -44,6 +88,7 @@ pub(super) enum Parameter {
     Stamp,
     Array,
     Map,
+    Multiset,
     Object,
     Bitmap,
     /// Those that follow may be left out, from the end.
@@ -60,7 +105,7 @@ enum Body {
 }
 
 /// Builds the expression for checked arguments.
-type Rewrite = fn(Vec<Typed>, &Context) -> Result<Typed>;
+pub(super) type Rewrite = fn(Vec<Typed>, &Context) -> Result<Typed>;
 
 pub(super) enum Returns {
     /// NULL only where an argument can be.
@@ -94,17 +139,28 @@ pub(super) const fn rewrite(
 }
 
 pub(crate) fn is_builtin(name: &str) -> bool {
-    BY_NAME.contains_key(name.to_ascii_uppercase().as_str())
+    names().any(|known| known.eq_ignore_ascii_case(name))
 }
 
 /// The names of the built-in scalar functions, in upper case and in order.
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    BY_NAME.keys().copied()
+    let mut names: Vec<_> =
+        BY_NAME.keys().copied().chain(SPECIAL_FORMS.iter().map(|(form, _)| form_name(form))).collect();
+    names.sort_unstable();
+    names.dedup();
+    names.into_iter()
+}
+
+fn form_name(form: &str) -> &str {
+    form.split(['(', '[']).next().unwrap_or(form)
 }
 
 /// A call of the built-in function that has this name in any letter case.
 pub(crate) fn call(name: &str, args: Vec<Typed>, context: &Context) -> Result<Typed> {
     let Some(function) = BY_NAME.get(name.to_ascii_uppercase().as_str()) else {
+        if let Some((form, _)) = SPECIAL_FORMS.iter().find(|(form, _)| form_name(form).eq_ignore_ascii_case(name)) {
+            return Err(invalid!("{name} has a syntax of its own: {form}."));
+        }
         return Err(invalid!("No match found for function signature {name}.{}", suggestion(name, names())));
     };
     let kinds: Vec<_> = args.iter().map(|arg| arg.data_type.kind.clone()).collect();
@@ -208,6 +264,7 @@ impl Parameter {
             Self::Stamp => kind.is_timestamp(),
             Self::Array => matches!(kind, TypeKind::Array(_)),
             Self::Map => matches!(kind, TypeKind::Map(..)),
+            Self::Multiset => matches!(kind, TypeKind::Multiset(_)),
             Self::Object => matches!(kind, TypeKind::Structured(..)),
             Self::Bitmap => *kind == TypeKind::Bitmap,
             Self::Optional | Self::More | Self::Or => false,
@@ -240,6 +297,7 @@ impl Parameter {
             Self::Stamp => "TIMESTAMP",
             Self::Array => "ARRAY",
             Self::Map => "MAP",
+            Self::Multiset => "MULTISET",
             Self::Object => "STRUCTURED",
             Self::Bitmap => "BITMAP",
             Self::More => "...",

@@ -1,5 +1,7 @@
 //! Positions in text, counted in characters from 0.
 
+use memchr::memmem::Finder;
+
 /// The number of characters.
 #[inline]
 pub(crate) fn char_count(text: &str) -> usize {
@@ -32,4 +34,45 @@ pub(crate) fn push_char(out: &mut Vec<u8>, character: char) {
         Ok(ascii @ ..0x80) => out.push(ascii),
         _ => out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
     }
+}
+
+/// Text to search for.
+pub(crate) struct Needle(Finder<'static>);
+
+impl Needle {
+    pub(crate) fn new(text: &str) -> Self {
+        Self(Finder::new(text).into_owned())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.needle().is_empty()
+    }
+
+    /// The text before and after the first occurrence.
+    #[inline]
+    pub(crate) fn split_once<'t>(&self, text: &'t str) -> Option<(&'t str, &'t str)> {
+        let start = match self.0.needle() {
+            [byte] => find_byte(text.as_bytes(), *byte),
+            _ => self.0.find(text.as_bytes()),
+        }?;
+        Some((&text[..start], &text[start + self.0.needle().len()..]))
+    }
+}
+
+/// A separator is mostly near, where setting up `memchr` costs more than searching a few words does.
+#[inline]
+fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 0xff;
+    const NEAR: usize = 32;
+    let mut start = 0;
+    while let Some(word) = text[start..].first_chunk().filter(|_| start < NEAR) {
+        let difference = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
+        let zeros = difference.wrapping_sub(ONES) & !difference & (ONES << 7);
+        if zeros != 0 {
+            return Some(start + zeros.trailing_zeros() as usize / 8);
+        }
+        start += 8;
+    }
+    let rest = &text[start..];
+    Some(start + if start < NEAR { rest.iter().position(|next| *next == byte) } else { memchr::memchr(byte, rest) }?)
 }

@@ -4,7 +4,7 @@ use datafusion::arrow::datatypes::i256;
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 
-use super::text::{parse_decimal, parse_float};
+use super::text::parse_float;
 
 const POWERS_OF_TEN: [i128; 39] = {
     let mut powers = [1; 39];
@@ -139,17 +139,53 @@ pub(crate) fn to_double(value: i128, precision: u8, scale: u8) -> f64 {
     if precision <= 18 || (value.unsigned_abs() < 1 << 53 && scale <= 18) {
         return value as i64 as f64 / POWERS_OF_TEN[usize::from(scale)] as i64 as f64;
     }
-    let (mut text, mut digits) = ([0; 48], itoa::Buffer::new());
-    let digits = digits.format(value).as_bytes();
-    text[..digits.len()].copy_from_slice(digits);
-    text[digits.len()..][..4].copy_from_slice(&[b'e', b'-', b'0' + scale / 10, b'0' + scale % 10]);
-    parse_float(&text[..digits.len() + 4]).unwrap_or(f64::NAN)
+    nearest_double(value, scale.into())
+}
+
+fn nearest_double(value: i128, scale: i32) -> f64 {
+    let (mut text, mut length) = ([0; 64], 0);
+    for part in [itoa::Buffer::new().format(value), "e", itoa::Buffer::new().format(-scale)] {
+        text[length..][..part.len()].copy_from_slice(part.as_bytes());
+        length += part.len();
+    }
+    parse_float(&text[..length]).unwrap_or(f64::NAN)
+}
+
+/// The digits that a finite double prints as, and their scale.
+pub(crate) fn shortest(value: f64) -> (i128, i32) {
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format_finite(value);
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    let digits = mantissa.bytes().filter(u8::is_ascii_digit).fold(0, |all, digit| all * 10 + i64::from(digit - b'0'));
+    let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
+    (i128::from(if value < 0.0 { -digits } else { digits }), places - exponent.parse().unwrap_or(0))
+}
+
+/// Rounds the digits that a double prints as to so many places: half up, or else down.
+#[inline]
+pub(crate) fn round_double(value: f64, places: i32, rounding: Rounding) -> f64 {
+    // The error of the product matters only close to where the rounding changes.
+    if let Ok(places @ ..=15) = usize::try_from(places) {
+        let factor = POWERS_OF_TEN[places] as i64 as f64;
+        let shifted = value.abs() * factor + if rounding == Rounding::HalfUp { 0.5 } else { 0.0 };
+        let whole = shifted as i64 as f64;
+        if shifted < 1e11 && (0.001..0.999).contains(&(shifted - whole)) {
+            return (whole / factor).copysign(value) + 0.0;
+        }
+    }
+    match value.is_finite().then(|| shortest(value)) {
+        Some((digits, scale)) if scale > places => {
+            nearest_double(rescale(digits, places - scale, rounding).unwrap_or(0), places)
+        }
+        _ => value + 0.0,
+    }
 }
 
 /// The decimal that a finite double prints as, rounded half up.
 #[inline]
-pub(crate) fn from_double(value: f64, precision: u8, scale: u8) -> Option<i128> {
-    parse_decimal(zmij::Buffer::new().format_finite(value).as_bytes(), precision, scale).ok()
+pub(crate) fn from_double(value: f64, scale: u8) -> Option<i128> {
+    let (digits, from) = shortest(value);
+    rescale(digits, i32::from(scale) - from, Rounding::HalfUp)
 }
 
 #[cfg(test)]

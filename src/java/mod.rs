@@ -3,6 +3,9 @@
 pub(crate) mod calendar;
 pub(crate) mod chars;
 pub(crate) mod decimal;
+pub(crate) mod pattern;
+pub(crate) mod printf;
+pub(crate) mod regex;
 pub(crate) mod text;
 mod zone;
 

@@ -64,6 +64,21 @@ impl Zone {
             i64::from(offset.seconds())
         })
     }
+
+    /// The same for `SimpleDateFormat`, to which a time that the clock repeats is the second.
+    pub(crate) fn later_offset_at_wall_clock(&self, seconds: i64) -> i64 {
+        let first = self.offset_at_wall_clock(seconds);
+        let later = self.offset_at_instant(seconds.saturating_sub(first).saturating_add(3 * 3600));
+        if self.offset_at_instant(seconds.saturating_sub(later)) == later { later } else { first }
+    }
+
+    /// The short name in use at an instant, such as `CEST`.
+    pub(crate) fn abbreviation(&self, seconds: i64) -> String {
+        match self.rules.to_offset_info(clamped(seconds)).abbreviation() {
+            numeric if numeric.starts_with(['+', '-']) && self.fixed.is_some() => self.name().to_owned(),
+            name => name.to_owned(),
+        }
+    }
 }
 
 fn clamped(seconds: i64) -> Timestamp {

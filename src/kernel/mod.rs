@@ -12,7 +12,7 @@ mod write;
 pub(crate) use compiled::Compiled;
 use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::buffer::NullBuffer;
-pub(crate) use read::{Lists, Numbers};
+pub(crate) use read::{Lists, Texts};
 pub(crate) use udf::{Effect, apply, apply_with, may_fail};
 pub(crate) use write::{ensure_room, list_array, row_array};
 

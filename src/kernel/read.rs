@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, BinaryArray, BooleanArray, StringViewArray, UInt32Array};
+use datafusion::arrow::array::{
+    Array, ArrayRef, AsArray, BinaryArray, BooleanArray, MAX_INLINE_VIEW_LEN, StringViewArray, UInt32Array,
+};
 use datafusion::arrow::buffer::{OffsetBuffer, ScalarBuffer};
 use datafusion::arrow::compute::take;
 use datafusion::arrow::datatypes::ArrowNativeType;
@@ -11,6 +13,7 @@ use super::Call;
 use crate::error::Result;
 use crate::java::Zone;
 use crate::java::calendar::Moment;
+use crate::java::chars::char_count;
 use crate::types::TypeKind;
 
 pub(crate) struct Reader<A> {
@@ -165,6 +168,16 @@ impl Texts {
     #[inline]
     pub(crate) fn at(&self, row: usize) -> &str {
         self.values.value(row & self.mask)
+    }
+
+    /// The number of characters. Short ASCII text shows it in its view.
+    #[inline]
+    pub(crate) fn char_count(&self, row: usize) -> usize {
+        const HIGH_BITS: u128 = 0x8080_8080_8080_8080_8080_8080 << 32;
+        match self.view(row) {
+            view if view as u32 <= MAX_INLINE_VIEW_LEN && view & HIGH_BITS == 0 => view as u32 as usize,
+            _ => char_count(self.at(row)),
+        }
     }
 
     pub(super) fn array(&self) -> &StringViewArray {

@@ -24,6 +24,8 @@ pub(crate) enum Effect {
     None,
     /// Ordinary data can make it fail, so a query may guard it with a condition.
     MayFail,
+    /// The expression around it looks for it by name, so it never becomes a literal.
+    Recognized,
     /// It gives another value each time.
     Volatile,
 }
@@ -68,7 +70,10 @@ pub(crate) fn apply_with(
     let description = Description { name: name.to_owned(), inputs, output: result.kind.clone(), zone: zone.clone() };
     let function = KernelFunction { description, kernel, effect, signature, cache: Cache::default() };
     let literals: Option<Vec<_>> = args.iter().map(|arg| arg.as_literal().cloned().map(Into::into)).collect();
-    let expr = match literals.filter(|_| effect != Effect::Volatile).map(|literals| function.run(literals, 1)) {
+    let expr = match literals
+        .filter(|_| matches!(effect, Effect::None | Effect::MayFail))
+        .map(|literals| function.run(literals, 1))
+    {
         Some(Ok(ColumnarValue::Scalar(value))) => lit(value),
         _ => Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(ScalarUDF::new_from_impl(function)), args)),
     };

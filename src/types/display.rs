@@ -11,12 +11,20 @@ pub(crate) fn quote_identifier(name: &str) -> String {
 
 impl Display for FlinkType {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.kind, if self.nullable { "" } else { " NOT NULL" })
+        self.kind.fmt(f)?;
+        f.write_str(if self.nullable { "" } else { " NOT NULL" })
     }
 }
 
+/// With `{:#}` it has the long spelling that Flink calls serializable.
 impl Display for TypeKind {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let long = f.alternate();
+        let nested = |of: &FlinkType| if long { format!("{of:#}") } else { of.to_string() };
+        let field_list = |fields: &[RowField]| {
+            let print = |field: &RowField| format!("{} {}", quote_identifier(&field.name), nested(&field.data_type));
+            fields.iter().map(print).collect::<Vec<_>>().join(", ")
+        };
         match self {
             Self::Null => f.write_str("NULL"),
             Self::Boolean => f.write_str("BOOLEAN"),
@@ -28,20 +36,21 @@ impl Display for TypeKind {
             Self::Double => f.write_str("DOUBLE"),
             Self::Decimal(precision, scale) => write!(f, "DECIMAL({precision}, {scale})"),
             Self::Char(length) => write!(f, "CHAR({length})"),
-            Self::VarChar(MAX_LENGTH) => f.write_str("STRING"),
+            Self::VarChar(MAX_LENGTH) if !long => f.write_str("STRING"),
             Self::VarChar(length) => write!(f, "VARCHAR({length})"),
             Self::Binary(length) => write!(f, "BINARY({length})"),
-            Self::VarBinary(MAX_LENGTH) => f.write_str("BYTES"),
+            Self::VarBinary(MAX_LENGTH) if !long => f.write_str("BYTES"),
             Self::VarBinary(length) => write!(f, "VARBINARY({length})"),
             Self::Date => f.write_str("DATE"),
             Self::Time(precision) => write!(f, "TIME({precision})"),
             Self::Timestamp(precision) => write!(f, "TIMESTAMP({precision})"),
+            Self::TimestampLtz(precision) if long => write!(f, "TIMESTAMP({precision}) WITH LOCAL TIME ZONE"),
             Self::TimestampLtz(precision) => write!(f, "TIMESTAMP_LTZ({precision})"),
             Self::IntervalYearMonth => f.write_str("INTERVAL MONTH"),
             Self::IntervalDayTime => f.write_str("INTERVAL SECOND(3)"),
-            Self::Array(element) => write!(f, "ARRAY<{element}>"),
-            Self::Multiset(element) => write!(f, "MULTISET<{element}>"),
-            Self::Map(key, value) => write!(f, "MAP<{key}, {value}>"),
+            Self::Array(element) => write!(f, "ARRAY<{}>", nested(element)),
+            Self::Multiset(element) => write!(f, "MULTISET<{}>", nested(element)),
+            Self::Map(key, value) => write!(f, "MAP<{}, {}>", nested(key), nested(value)),
             Self::Row(fields) => write!(f, "ROW<{}>", field_list(fields)),
             Self::Structured(class, fields) => {
                 let separator = if fields.is_empty() { "" } else { ", " };
@@ -52,11 +61,6 @@ impl Display for TypeKind {
             Self::Bitmap => f.write_str("BITMAP"),
         }
     }
-}
-
-fn field_list(fields: &[RowField]) -> String {
-    let print = |field: &RowField| format!("{} {}", quote_identifier(&field.name), field.data_type);
-    fields.iter().map(print).collect::<Vec<_>>().join(", ")
 }
 
 impl Display for TimeAttribute {

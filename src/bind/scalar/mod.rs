@@ -1,11 +1,12 @@
 //! Binds one node of an expression that needs no scope. Its operands are bound by the caller, through `child`.
 
 mod literal;
+mod special;
 
 use datafusion::logical_expr::Expr as Native;
 
 use crate::cast::{Mode, cast_in};
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, invalid};
 use crate::functions::{self, Context, cannot_apply, conditional, constructors, ensure_repeatable, like, logic};
 use crate::sql::ast::{BinaryOp, Call, Expr, ExprKind, IsTest, UnaryOp};
 use crate::typed::Typed;
@@ -50,23 +51,24 @@ impl Node<'_> {
             ExprKind::InList { operand, list, negated } => negated_if(*negated, self.in_list(operand, list)?),
             ExprKind::Like { operand, pattern, escape, negated, similar } => {
                 let args = self.all([operand, pattern].into_iter().chain(escape).map(AsRef::as_ref))?;
-                negated_if(
-                    *negated,
-                    if *similar { Err(unsupported!("SIMILAR TO")) } else { like::like(args, context) }?,
-                )
+                negated_if(*negated, if *similar { like::similar(args, context) } else { like::like(args, context) }?)
             }
             ExprKind::Case { operand, branches, otherwise } => {
                 self.case(operand.as_deref(), branches, otherwise.as_deref())
             }
             ExprKind::Cast { operand, target, lenient } => {
-                let mode = if *lenient { Mode::Lenient } else { Mode::Strict };
+                let mode = match (*lenient, context.legacy_cast) {
+                    (true, _) => Mode::Lenient,
+                    (false, true) => Mode::Legacy,
+                    (false, false) => Mode::Strict,
+                };
                 cast_in(mode, self.one(operand)?, &target.data_type.kind, &context.zone)
             }
             ExprKind::Array(items) => constructors::array(self.all(items)?, context),
             ExprKind::Map(items) => constructors::map(self.all(items)?, context),
             ExprKind::Row(items) => constructors::row(self.all(items)?, context),
             ExprKind::Call(call) => self.call(call),
-            ExprKind::Special(_) => Err(unsupported!("This function")),
+            ExprKind::Special(special) => self.special(special),
             ExprKind::Name(_) | ExprKind::Subquery(_) | ExprKind::Exists(_) | ExprKind::Quantified { .. } => {
                 Err(invalid!("Only a constant expression is allowed here."))
             }
@@ -111,6 +113,9 @@ impl Node<'_> {
             IsTest::Unknown if is_boolean => [Native::is_null, Native::is_not_null],
             IsTest::True if is_boolean => [Native::is_true, Native::is_not_true],
             IsTest::False if is_boolean => [Native::is_false, Native::is_not_false],
+            IsTest::JsonValue | IsTest::JsonScalar | IsTest::JsonArray | IsTest::JsonObject => {
+                return negated_if(negated, functions::json::is_json(operand, test, self.context)?);
+            }
             _ => return Err(cannot_apply(&format!("IS {test:?}").to_uppercase(), [&operand])),
         };
         Ok(Typed::new(if negated { opposite } else { plain }(operand.expr), TypeKind::Boolean.not_null()))

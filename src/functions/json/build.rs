@@ -1,164 +1,188 @@
-//! SQL values as JSON text. Keys come out sorted, as Flink's do.
+//! Functions that make JSON text and variants.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use datafusion::arrow::array::{ArrayRef, AsArray};
-use datafusion::logical_expr::Expr;
+use datafusion::arrow::array::ArrayRef;
 
-use crate::cast::{Style, text_writer};
-use crate::error::{Result, invalid};
-use crate::functions::Context;
-use crate::java::Zone;
-use crate::java::text::{write_big_decimal, write_date_and_clock, write_fraction};
-use crate::kernel::{Call, apply};
+use super::document::{Document, Numbers, Value};
+use super::encode::{encode, short_escape, write_joined, write_string};
+use crate::error::{Result, failed, invalid};
+use crate::functions::strings::map_text;
+use crate::functions::table::Parameter::*;
+use crate::functions::table::Returns::{Nullable, Strict};
+use crate::functions::table::{Function, function, rewrite};
+use crate::functions::{Context, boolean_literal};
+use crate::java::chars::split_chars;
+use crate::kernel::{Call, Effect, apply_with};
 use crate::typed::Typed;
-use crate::types::TypeKind::{self, *};
+use crate::types::TypeKind::{self, Variant};
 
-/// The calls whose result is embedded as it is, and not as a JSON string.
-const CONSTRUCTORS: [&str; 3] = ["JSON", "JSON_OBJECT", "JSON_ARRAY"];
+const STRING: TypeKind = TypeKind::STRING;
 
-/// The value's JSON text, as `JSON_ARRAY` would embed it. NULL stays NULL.
-pub(crate) fn encode(value: Typed, context: &Context) -> Result<Typed> {
-    let result = TypeKind::STRING.with_nullable(value.data_type.nullable);
-    if matches!(&value.expr, Expr::ScalarFunction(call) if CONSTRUCTORS.contains(&call.name())) {
-        return Ok(Typed::new(value.expr, result));
-    }
-    if !is_encodable(&value.data_type.kind) {
-        return Err(invalid!("Type '{}' is not supported for JSON conversion.", value.data_type.kind));
-    }
+pub(in crate::functions) static FUNCTIONS: &[Function] = &[
+    rewrite("JSON_STRING", &[Any], |mut args, context| encode(args.remove(0), context), "A value as JSON text."),
+    function(
+        "JSON",
+        &[Text],
+        Strict(STRING),
+        embed,
+        "Inside `JSON_OBJECT` or `JSON_ARRAY`: text to embed as JSON, not as a string.",
+    )
+    .with(Effect::Recognized),
+    function("JSON_QUOTE", &[Text], Strict(STRING), quote, "Text as a JSON string in ASCII.").taking_null(),
+    function("JSON_UNQUOTE", &[Text], Strict(STRING), unquote, "The text of a JSON string; any other text unchanged.")
+        .taking_null(),
+    function(
+        "PARSE_JSON",
+        &[Text, Optional, Boolean],
+        Strict(Variant),
+        |call| parse(call, true),
+        "JSON text as a `VARIANT`. With TRUE, a repeated key is no error and the last counts.",
+    )
+    .with(Effect::MayFail),
+    function(
+        "TRY_PARSE_JSON",
+        &[Text, Optional, Boolean],
+        Nullable(Variant),
+        |call| parse(call, false),
+        "As `PARSE_JSON`, with NULL for an error.",
+    ),
+];
+
+/// `JSON_ARRAY(items ..)`
+pub(crate) fn array(items: Vec<Typed>, absent_on_null: bool, context: &Context) -> Result<Typed> {
+    let encoded = items.into_iter().map(|item| encode(item, context));
+    let args = [Ok(boolean_literal(Some(absent_on_null)))].into_iter().chain(encoded).collect::<Result<_>>()?;
     let kernel = |call: &Call| {
-        let write = json_writer(&call.args[0].array, call.args[0].kind, call.zone);
-        call.write_texts(|row, out| {
-            write(row, out);
+        let values = Members::new(call);
+        call.seeing_nulls().write_texts(|row, out| {
+            let present = (1..call.args.len()).filter_map(|position| values.at(position, row));
+            write_joined(out, *b"[]", present, |value, out| out.extend_from_slice(value.as_bytes()));
             Ok(true)
         })
     };
-    Ok(apply("JSON_STRING", kernel, vec![value], result, &context.zone))
+    Ok(apply_with(Effect::Recognized, "JSON_ARRAY", kernel, args, STRING.not_null(), &context.zone))
 }
 
-fn is_encodable(kind: &TypeKind) -> bool {
-    match kind {
-        Date | Time(_) | IntervalYearMonth | IntervalDayTime | Bitmap => false,
-        Array(element) => is_encodable(&element.kind),
-        Multiset(key) => key.kind.is_string(),
-        Map(key, value) => key.kind.is_string() && is_encodable(&value.kind),
-        _ => kind.fields().into_iter().flatten().all(|field| is_encodable(&field.data_type.kind)),
+/// `JSON_OBJECT(key VALUE value ..)`
+pub(crate) fn object(entries: Vec<(Typed, Typed)>, absent_on_null: bool, context: &Context) -> Result<Typed> {
+    let mut args = vec![boolean_literal(Some(absent_on_null))];
+    for (key, value) in entries {
+        if !key.data_type.kind.is_string() || key.data_type.nullable {
+            return Err(invalid!(
+                "A key of JSON_OBJECT must be a string and must not be NULL, but is {}.",
+                key.data_type
+            ));
+        }
+        args.extend([key, encode(value, context)?]);
+    }
+    let kernel = |call: &Call| {
+        let (members, mut entries) = (Members::new(call), Vec::new());
+        call.seeing_nulls().write_texts(|row, out| {
+            // Reversed, so that of equal keys the last is kept.
+            let keys = (1..call.args.len()).step_by(2).rev();
+            entries.clear();
+            entries.extend(keys.filter_map(|key| members.at(key, row).zip(members.at(key + 1, row))));
+            entries.sort_by_key(|(key, _)| *key);
+            entries.dedup_by_key(|(key, _)| *key);
+            write_joined(out, *b"{}", &entries, |(key, value), out| {
+                write_string(out, key.as_bytes());
+                out.push(b':');
+                out.extend_from_slice(value.as_bytes());
+            });
+            Ok(true)
+        })
+    };
+    Ok(apply_with(Effect::Recognized, "JSON_OBJECT", kernel, args, STRING.not_null(), &context.zone))
+}
+
+/// The arguments of a constructor after the first, which tells whether NULL is left out.
+struct Members<'a> {
+    call: &'a Call<'a>,
+    texts: Vec<crate::kernel::Texts>,
+    for_null: Option<&'static str>,
+}
+
+impl<'a> Members<'a> {
+    fn new(call: &'a Call<'a>) -> Self {
+        let texts = (1..call.args.len()).map(|position| call.texts(position)).collect();
+        Self { call, texts, for_null: (!call.booleans(0).at(0)).then_some("null") }
+    }
+
+    fn at(&self, position: usize, row: usize) -> Option<&str> {
+        if self.call.args[position].is_null(row) { self.for_null } else { Some(self.texts[position - 1].at(row)) }
     }
 }
 
-/// Writes text as a JSON string, with the escapes that Jackson uses.
-pub(super) fn write_string(out: &mut Vec<u8>, text: &[u8]) {
-    out.push(b'"');
-    let mut rest = text;
-    while let Some(at) = rest.iter().position(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
-        out.extend_from_slice(&rest[..at]);
-        match short_escape(rest[at]) {
-            Some(letter) => out.extend_from_slice(&[b'\\', letter]),
-            None => out.extend(format!("\\u{:04X}", rest[at]).bytes()),
-        }
-        rest = &rest[at + 1..];
-    }
-    out.extend_from_slice(rest);
-    out.push(b'"');
+fn not_json(text: &str) -> crate::Error {
+    failed!("Cannot read '{}' as JSON.", split_chars(text, 100).0)
 }
 
-/// The letter that stands for a byte after a backslash.
-pub(super) fn short_escape(byte: u8) -> Option<u8> {
-    b"\"\\\x08\x0c\n\r\t".iter().position(|special| *special == byte).map(|at| b"\"\\bfnrt"[at])
+fn embed(call: &Call) -> Result<ArrayRef> {
+    let (texts, mut document) = (call.texts(0), Document::default());
+    call.write_texts(|row, out| match document.parse(texts.at(row)) {
+        Some(root) => Ok(document.write(out, root, Numbers::Exact) | true),
+        None if texts.at(row).trim().is_empty() => Ok(false),
+        None => Err(not_json(texts.at(row))),
+    })
 }
 
-/// Writes items with commas between them, inside a pair of brackets.
-pub(super) fn write_joined<T>(
-    out: &mut Vec<u8>,
-    [open, close]: [u8; 2],
-    items: impl IntoIterator<Item = T>,
-    mut write: impl FnMut(T, &mut Vec<u8>),
-) {
-    out.push(open);
-    for (position, item) in items.into_iter().enumerate() {
-        if position > 0 {
-            out.push(b',');
+fn parse(call: &Call, strict: bool) -> Result<ArrayRef> {
+    let (texts, repeats, mut document) = (call.texts(0), call.has(1).then(|| call.booleans(1)), Document::default());
+    call.write_texts(|row, out| {
+        let may_repeat = repeats.as_ref().is_some_and(|repeats| repeats.at(row));
+        match document.parse(texts.at(row)).map(|root| document.write(out, root, Numbers::Variant) || may_repeat) {
+            None if strict => Err(not_json(texts.at(row))),
+            Some(false) if strict => {
+                Err(failed!("A JSON object repeats a key. PARSE_JSON(text, TRUE) keeps the last."))
+            }
+            written => Ok(written == Some(true)),
         }
-        write(item, out);
-    }
-    out.push(close);
+    })
 }
 
-type JsonWriter<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + 'a>;
-
-fn json_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> JsonWriter<'a> {
-    let (write, nulls) = (present_writer(array, kind, zone), array.logical_nulls());
-    let Some(nulls) = nulls else { return write };
-    Box::new(move |at, out| if nulls.is_null(at) { out.extend_from_slice(b"null") } else { write(at, out) })
+/// `variant[key]`, by a name or by a position from 1.
+pub(in crate::functions) fn variant_item(call: &Call) -> Result<ArrayRef> {
+    let (texts, mut document) = (call.texts(0), Document::default());
+    let by_name = call.args[1].kind.is_string();
+    let (names, positions) = (by_name.then(|| call.texts(1)), (!by_name).then(|| call.integers(1)));
+    call.write_texts(|row, out| {
+        let root = document.parse(texts.at(row)).ok_or_else(|| not_json(texts.at(row)))?;
+        let item = match (document.value(root), &names, &positions) {
+            (Value::Object(_), Some(names), _) => document.member(root, names.at(row)),
+            (Value::Array(_), _, Some(positions)) => usize::try_from(positions.at(row))
+                .ok()
+                .and_then(|position| document.children(root).get(position.checked_sub(1)?).copied()),
+            _ => {
+                return Err(failed!(
+                    "A variant takes a name only if it is an object, and a position only if it is an array."
+                ));
+            }
+        };
+        Ok(item.map(|item| document.write(out, item, Numbers::Variant)).is_some())
+    })
 }
 
-fn present_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> JsonWriter<'a> {
-    let column = Call::on_column(array, kind, kind, zone);
-    match kind {
-        Char(_) | VarChar(_) => {
-            let texts = column.texts(0);
-            Box::new(move |row, out| write_string(out, texts.at(row).as_bytes()))
+fn quote(call: &Call) -> Result<ArrayRef> {
+    map_text(call, |text, out| {
+        out.push(b'"');
+        for unit in text.encode_utf16() {
+            match u8::try_from(unit) {
+                Ok(b'/') => out.extend_from_slice(br"\/"),
+                Ok(byte) if let Some(letter) = short_escape(byte) => out.extend_from_slice(&[b'\\', letter]),
+                Ok(byte @ b' '..0x80) => out.push(byte),
+                _ => out.extend(format!("\\u{unit:04x}").bytes()),
+            }
         }
-        Binary(_) | VarBinary(_) => {
-            let bytes = column.bytes(0);
-            Box::new(move |row, out| write_string(out, STANDARD.encode(bytes.at(row)).as_bytes()))
+        out.push(b'"');
+    })
+}
+
+fn unquote(call: &Call) -> Result<ArrayRef> {
+    let mut document = Document::default();
+    map_text(call, |text, out| {
+        let quoted = text.starts_with('"') && text.ends_with('"');
+        match quoted.then(|| document.parse(text)).flatten() {
+            Some(root) => document.write_unquoted(out, root),
+            None => out.extend_from_slice(text.as_bytes()),
         }
-        Float | Double => {
-            let (values, write) = (column.floats(0), text_writer(array, kind, Style::Cast, zone));
-            Box::new(move |row, out| {
-                let quote: &[u8] = if values.at(row).is_finite() { b"" } else { b"\"" };
-                out.extend_from_slice(quote);
-                write(row, out);
-                out.extend_from_slice(quote);
-            })
-        }
-        Decimal(..) => {
-            let (values, scale) = column.decimals(0);
-            Box::new(move |row, out| {
-                let (value, mut digits) = (values.at(row), itoa::Buffer::new());
-                write_big_decimal(out, value < 0, digits.format(value.unsigned_abs()).as_bytes(), scale.into());
-            })
-        }
-        Timestamp(_) | TimestampLtz(_) => {
-            let moments = column.moments(0);
-            Box::new(move |row, out| {
-                out.push(b'"');
-                write_date_and_clock(out, moments.at(row).seconds, b'T');
-                write_fraction(out, moments.at(row).nanos, 0);
-                out.extend_from_slice(if matches!(kind, Timestamp(_)) { b"\"" } else { b"Z\"" });
-            })
-        }
-        Array(element) => {
-            let lists = column.lists(0);
-            let item = json_writer(&lists.items, &element.kind, zone);
-            Box::new(move |row, out| write_joined(out, *b"[]", lists.at(row), &item))
-        }
-        Map(..) | Multiset(_) => {
-            let (lists, keys) = (column.lists(0), array.as_map().keys().as_string_view().clone());
-            let value = json_writer(array.as_map().values(), if let Map(_, of) = kind { &of.kind } else { &Int }, zone);
-            Box::new(move |row, out| {
-                let mut entries: Vec<_> = lists.at(row).collect();
-                entries.sort_by_key(|entry| keys.value(*entry));
-                write_joined(out, *b"{}", entries, |entry, out| {
-                    write_string(out, keys.value(entry).as_bytes());
-                    out.push(b':');
-                    value(entry, out);
-                });
-            })
-        }
-        Row(fields) | Structured(_, fields) => {
-            let columns = fields.iter().zip(array.as_struct().columns());
-            let mut members: Vec<_> =
-                columns.map(|(field, of)| (&field.name, json_writer(of, &field.data_type.kind, zone))).collect();
-            members.sort_by_key(|(name, _)| *name);
-            Box::new(move |row, out| {
-                write_joined(out, *b"{}", &members, |(name, write), out| {
-                    write_string(out, name.as_bytes());
-                    out.push(b':');
-                    write(row, out);
-                });
-            })
-        }
-        _ => text_writer(array, kind, Style::Legacy, zone),
-    }
+    })
 }

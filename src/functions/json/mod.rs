@@ -1,5 +1,13 @@
-//! Functions that read and write JSON text.
+//! Functions that read and write JSON text. A `VARIANT` is stored as JSON text in one canonical form.
 
 mod build;
+mod document;
+mod encode;
+mod filter;
+mod path;
+mod query;
 
-pub(crate) use build::encode;
+pub(super) use build::{FUNCTIONS, variant_item};
+pub(crate) use build::{array, object};
+pub(crate) use encode::encode;
+pub(crate) use query::{Fallback, exists, is_json, query, value};

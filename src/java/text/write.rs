@@ -10,6 +10,9 @@ pub(crate) fn write_integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
 /// Writes a number with zeros in front, up to `width` digits.
 #[inline]
 pub(crate) fn write_padded(out: &mut Vec<u8>, value: u32, width: usize) {
+    if width == 2 && value < 100 {
+        return out.extend_from_slice(&two_digits(value));
+    }
     let mut buffer = itoa::Buffer::new();
     let digits = buffer.format(value).as_bytes();
     out.resize(out.len() + width.saturating_sub(digits.len()), b'0');

@@ -1,0 +1,250 @@
+//! Character codes, notations, character sets and hashes.
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use datafusion::arrow::array::ArrayRef;
+use encoding_rs::{EncoderResult, Encoding};
+use md5::{Digest, Md5};
+use sha1::Sha1;
+use sha2::{Sha224, Sha256, Sha384, Sha512};
+
+use super::table::Parameter::*;
+use super::table::Returns::{NotNull, Nullable, Strict};
+use super::table::{Function, function};
+use crate::error::{Result, failed};
+use crate::java::chars::push_char;
+use crate::kernel::{Call, Effect, Kernel};
+use crate::types::TypeKind;
+
+const STRING: TypeKind = TypeKind::STRING;
+
+pub(super) static FUNCTIONS: &[Function] = &[
+    function("ASCII", &[Text], Strict(TypeKind::Int), ascii, "The first byte, as a signed number; 0 for empty text."),
+    function("CHR", &[Integer], Nullable(STRING), chr, "The character of a code modulo 256; empty if it is negative."),
+    function("BIN", &[Integer], Strict(STRING), |call| digits(call, 1), "The binary digits."),
+    function(
+        "HEX",
+        &[Integer, Or, Text],
+        Strict(STRING),
+        hex,
+        "The hexadecimal digits of a number, or of the bytes of text.",
+    ),
+    function("UNHEX", &[Text], Nullable(TypeKind::BYTES), unhex, "The bytes of hexadecimal digits; NULL if malformed.")
+        .taking_null(),
+    function("TO_BASE64", &[Text, Or, Bytes], Strict(STRING), to_base64, "Encodes in Base64."),
+    function("FROM_BASE64", &[Text, Or, Bytes], Strict(STRING), from_base64, "Decodes Base64.").with(Effect::MayFail),
+    function("ENCODE", &[Text, Text], Strict(TypeKind::BYTES), encode, "The bytes of text in a character set."),
+    function("DECODE", &[Bytes, Text], Strict(STRING), decode, "The text of bytes in a character set."),
+    hash("MD5", 32, digest::<Md5>, "The MD5 hash, in hexadecimal."),
+    hash("SHA1", 40, digest::<Sha1>, "The SHA-1 hash, in hexadecimal."),
+    hash("SHA224", 56, digest::<Sha224>, "The SHA-224 hash, in hexadecimal."),
+    hash("SHA256", 64, digest::<Sha256>, "The SHA-256 hash, in hexadecimal."),
+    hash("SHA384", 96, digest::<Sha384>, "The SHA-384 hash, in hexadecimal."),
+    hash("SHA512", 128, digest::<Sha512>, "The SHA-512 hash, in hexadecimal."),
+    function(
+        "SHA2",
+        &[Text, Integer],
+        Strict(TypeKind::VarChar(128)),
+        sha2,
+        "The SHA-2 hash of 224, 256, 384 or 512 bits.",
+    ),
+    function("UUID", &[], NotNull(TypeKind::Char(36)), uuid, "A random UUID of version 4.").with(Effect::Volatile),
+];
+
+const fn hash(name: &'static str, length: u32, kernel: Kernel, summary: &'static str) -> Function {
+    function(name, &[Text, Or, Bytes], Strict(TypeKind::Char(length)), kernel, summary)
+}
+
+pub(super) const UPPER_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
+const LOWER_DIGITS: &[u8; 16] = b"0123456789abcdef";
+
+#[inline]
+pub(super) fn write_hex(out: &mut Vec<u8>, bytes: &[u8], digits: &[u8; 16]) {
+    out.extend(bytes.iter().flat_map(|byte| [digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]]));
+}
+
+/// The byte of two hexadecimal digits.
+#[inline]
+pub(super) fn read_hex([high, low]: [u8; 2]) -> Option<u8> {
+    Some((char::from(high).to_digit(16)? << 4 | char::from(low).to_digit(16)?) as u8)
+}
+
+/// Gives the bytes of each value of the first argument to `append`.
+fn map_bytes(call: &Call, mut append: impl FnMut(usize, &[u8], &mut Vec<u8>) -> Result<()>) -> Result<ArrayRef> {
+    let values = call.bytes(0);
+    call.write_texts(|row, out| append(row, values.at(row), out).map(|()| true))
+}
+
+fn ascii(call: &Call) -> Result<ArrayRef> {
+    let texts = call.texts(0);
+    call.write_integers(|row| Ok(Some(texts.at(row).bytes().next().map_or(0, |byte| (byte as i8).into()))))
+}
+
+fn chr(call: &Call) -> Result<ArrayRef> {
+    let codes = call.integers(0);
+    call.write_texts(|row, out| {
+        if codes.at(row) >= 0 {
+            push_char(out, (codes.at(row) as u8).into());
+        }
+        Ok(true)
+    })
+}
+
+/// The digits, of so many bits each, of a number in two's complement.
+fn digits(call: &Call, bits: u32) -> Result<ArrayRef> {
+    let values = call.integers(0);
+    call.write_texts(|row, out| {
+        let value = values.at(row) as u64;
+        let places = (0..=(value | 1).ilog2() / bits).rev();
+        out.extend(places.map(|place| UPPER_DIGITS[(value >> (place * bits)) as usize & ((1 << bits) - 1)]));
+        Ok(true)
+    })
+}
+
+fn hex(call: &Call) -> Result<ArrayRef> {
+    if call.args[0].kind.is_integer() {
+        return digits(call, 4);
+    }
+    super::strings::map_text(call, |text, out| write_hex(out, text.as_bytes(), UPPER_DIGITS))
+}
+
+fn unhex(call: &Call) -> Result<ArrayRef> {
+    let texts = call.texts(0);
+    call.write_bytes(|row, out| {
+        let (odd, pairs) = texts.at(row).as_bytes().as_rchunks();
+        // Flink checks an odd first digit, and then takes it as zero.
+        let first = odd.iter().map(|digit| read_hex([b'0', *digit]).and(Some(0)));
+        Ok(first.chain(pairs.iter().map(|pair| read_hex(*pair))).all(|byte| byte.map(|byte| out.push(byte)).is_some()))
+    })
+}
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
+);
+
+fn to_base64(call: &Call) -> Result<ArrayRef> {
+    let mut encoded = String::new();
+    map_bytes(call, |_, bytes, out| {
+        encoded.clear();
+        BASE64.encode_string(bytes, &mut encoded);
+        super::strings::append(out, &encoded)
+    })
+}
+
+fn from_base64(call: &Call) -> Result<ArrayRef> {
+    let mut decoded = Vec::new();
+    map_bytes(call, |_, bytes, out| {
+        decoded.clear();
+        BASE64.decode_vec(bytes, &mut decoded).map_err(|error| failed!("Illegal Base64 in FROM_BASE64: {error}"))?;
+        super::strings::append(out, &String::from_utf8_lossy(&decoded))
+    })
+}
+
+/// `encoding_rs` follows the web, which reads the first two as Windows-1252 and writes no UTF-16.
+#[derive(Clone, Copy)]
+enum Charset {
+    /// Each code up to this one is a byte.
+    Bytes(u8),
+    Utf16 {
+        marked: bool,
+        little: bool,
+    },
+    Other(&'static Encoding),
+}
+
+fn charset(name: &str) -> Result<Charset> {
+    Ok(match name.to_ascii_uppercase().replace(['-', '_'], "").as_str() {
+        "USASCII" | "ASCII" => Charset::Bytes(0x7f),
+        "ISO88591" | "LATIN1" => Charset::Bytes(0xff),
+        "UTF16" => Charset::Utf16 { marked: true, little: false },
+        "UTF16BE" => Charset::Utf16 { marked: false, little: false },
+        "UTF16LE" => Charset::Utf16 { marked: false, little: true },
+        _ => Charset::Other(
+            Encoding::for_label_no_replacement(name.as_bytes())
+                .ok_or_else(|| failed!("Unknown character set '{name}'."))?,
+        ),
+    })
+}
+
+fn encode(call: &Call) -> Result<ArrayRef> {
+    let (texts, mut charsets) = (call.texts(0), call.compiled(1, "", charset));
+    call.write_bytes(|row, out| {
+        let mut text = texts.at(row);
+        match charsets.at(row).clone()? {
+            Charset::Bytes(last) => {
+                out.extend(
+                    text.chars().map(|next| u8::try_from(next).ok().filter(|code| *code <= last).unwrap_or(b'?')),
+                );
+            }
+            Charset::Utf16 { marked, little } => {
+                let units = (marked && !text.is_empty()).then_some(0xfeff).into_iter().chain(text.encode_utf16());
+                out.extend(units.flat_map(if little { u16::to_le_bytes } else { u16::to_be_bytes }));
+            }
+            Charset::Other(encoding) => {
+                let mut encoder = encoding.new_encoder();
+                loop {
+                    out.reserve(2 * text.len() + 16);
+                    let (result, read) = encoder.encode_from_utf8_to_vec_without_replacement(text, out, true);
+                    text = &text[read..];
+                    match result {
+                        EncoderResult::InputEmpty => break,
+                        EncoderResult::Unmappable(_) => out.push(b'?'),
+                        EncoderResult::OutputFull => {}
+                    }
+                }
+            }
+        }
+        Ok(true)
+    })
+}
+
+fn decode(call: &Call) -> Result<ArrayRef> {
+    let mut charsets = call.compiled(1, "", charset);
+    map_bytes(call, |row, bytes, out| {
+        let text = match charsets.at(row).clone()? {
+            Charset::Bytes(last) => {
+                let character = |byte: &u8| if *byte <= last { char::from(*byte) } else { char::REPLACEMENT_CHARACTER };
+                bytes.iter().for_each(|byte| push_char(out, character(byte)));
+                return Ok(());
+            }
+            // This character set is defined to take its byte order from the mark.
+            Charset::Utf16 { marked: true, .. } => encoding_rs::UTF_16BE.decode(bytes).0,
+            Charset::Utf16 { little: true, .. } => encoding_rs::UTF_16LE.decode_without_bom_handling(bytes).0,
+            Charset::Utf16 { .. } => encoding_rs::UTF_16BE.decode_without_bom_handling(bytes).0,
+            Charset::Other(encoding) => encoding.decode_without_bom_handling(bytes).0,
+        };
+        super::strings::append(out, &text)
+    })
+}
+
+fn write_digest<D: Digest>(bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    write_hex(out, &D::digest(bytes), LOWER_DIGITS);
+    Ok(())
+}
+
+fn digest<D: Digest>(call: &Call) -> Result<ArrayRef> {
+    map_bytes(call, |_, bytes, out| write_digest::<D>(bytes, out))
+}
+
+fn sha2(call: &Call) -> Result<ArrayRef> {
+    let bits = call.integers(1);
+    map_bytes(call, |row, bytes, out| match bits.at(row) {
+        224 => write_digest::<Sha224>(bytes, out),
+        256 => write_digest::<Sha256>(bytes, out),
+        384 => write_digest::<Sha384>(bytes, out),
+        512 => write_digest::<Sha512>(bytes, out),
+        other => Err(failed!("SHA2 takes a length of 224, 256, 384 or 512 bits, not {other}.")),
+    })
+}
+
+fn uuid(call: &Call) -> Result<ArrayRef> {
+    let mut generator = rand::rng();
+    call.write_texts(|_, out| {
+        let id = uuid::Builder::from_random_bytes(rand::Rng::random(&mut generator)).into_uuid();
+        out.extend_from_slice(id.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()).as_bytes());
+        Ok(true)
+    })
+}

@@ -1,0 +1,164 @@
+//! SQL values as JSON text. Keys come out sorted, as Flink's do.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use datafusion::arrow::array::{ArrayRef, AsArray};
+use datafusion::logical_expr::Expr;
+
+use crate::cast::{Style, text_writer};
+use crate::error::{Result, invalid};
+use crate::functions::Context;
+use crate::java::Zone;
+use crate::java::text::{write_big_decimal, write_date_and_clock, write_fraction};
+use crate::kernel::{Call, apply};
+use crate::typed::Typed;
+use crate::types::TypeKind::{self, *};
+
+/// The calls whose result is embedded as it is, and not as a JSON string.
+const CONSTRUCTORS: [&str; 3] = ["JSON", "JSON_OBJECT", "JSON_ARRAY"];
+
+/// The value's JSON text, as `JSON_ARRAY` would embed it. NULL stays NULL.
+pub(crate) fn encode(value: Typed, context: &Context) -> Result<Typed> {
+    let result = TypeKind::STRING.with_nullable(value.data_type.nullable);
+    if matches!(&value.expr, Expr::ScalarFunction(call) if CONSTRUCTORS.contains(&call.name())) {
+        return Ok(Typed::new(value.expr, result));
+    }
+    if !is_encodable(&value.data_type.kind) {
+        return Err(invalid!("Type '{}' is not supported for JSON conversion.", value.data_type.kind));
+    }
+    let kernel = |call: &Call| {
+        let write = json_writer(&call.args[0].array, call.args[0].kind, call.zone);
+        call.write_texts(|row, out| {
+            write(row, out);
+            Ok(true)
+        })
+    };
+    Ok(apply("JSON_STRING", kernel, vec![value], result, &context.zone))
+}
+
+fn is_encodable(kind: &TypeKind) -> bool {
+    match kind {
+        Date | Time(_) | IntervalYearMonth | IntervalDayTime | Bitmap => false,
+        Array(element) => is_encodable(&element.kind),
+        Multiset(key) => key.kind.is_string(),
+        Map(key, value) => key.kind.is_string() && is_encodable(&value.kind),
+        _ => kind.fields().into_iter().flatten().all(|field| is_encodable(&field.data_type.kind)),
+    }
+}
+
+/// Writes text as a JSON string, with the escapes that Jackson uses.
+pub(super) fn write_string(out: &mut Vec<u8>, text: &[u8]) {
+    out.push(b'"');
+    let mut rest = text;
+    while let Some(at) = rest.iter().position(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
+        out.extend_from_slice(&rest[..at]);
+        match short_escape(rest[at]) {
+            Some(letter) => out.extend_from_slice(&[b'\\', letter]),
+            None => out.extend(format!("\\u{:04X}", rest[at]).bytes()),
+        }
+        rest = &rest[at + 1..];
+    }
+    out.extend_from_slice(rest);
+    out.push(b'"');
+}
+
+/// The letter that stands for a byte after a backslash.
+pub(super) fn short_escape(byte: u8) -> Option<u8> {
+    b"\"\\\x08\x0c\n\r\t".iter().position(|special| *special == byte).map(|at| b"\"\\bfnrt"[at])
+}
+
+/// Writes items with commas between them, inside a pair of brackets.
+pub(super) fn write_joined<T>(
+    out: &mut Vec<u8>,
+    [open, close]: [u8; 2],
+    items: impl IntoIterator<Item = T>,
+    mut write: impl FnMut(T, &mut Vec<u8>),
+) {
+    out.push(open);
+    for (position, item) in items.into_iter().enumerate() {
+        if position > 0 {
+            out.push(b',');
+        }
+        write(item, out);
+    }
+    out.push(close);
+}
+
+type JsonWriter<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + 'a>;
+
+fn json_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> JsonWriter<'a> {
+    let (write, nulls) = (present_writer(array, kind, zone), array.logical_nulls());
+    let Some(nulls) = nulls else { return write };
+    Box::new(move |at, out| if nulls.is_null(at) { out.extend_from_slice(b"null") } else { write(at, out) })
+}
+
+fn present_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> JsonWriter<'a> {
+    let column = Call::on_column(array, kind, kind, zone);
+    match kind {
+        Char(_) | VarChar(_) => {
+            let texts = column.texts(0);
+            Box::new(move |row, out| write_string(out, texts.at(row).as_bytes()))
+        }
+        Binary(_) | VarBinary(_) => {
+            let bytes = column.bytes(0);
+            Box::new(move |row, out| write_string(out, STANDARD.encode(bytes.at(row)).as_bytes()))
+        }
+        Float | Double => {
+            let (values, write) = (column.floats(0), text_writer(array, kind, Style::Cast, zone));
+            Box::new(move |row, out| {
+                let quote: &[u8] = if values.at(row).is_finite() { b"" } else { b"\"" };
+                out.extend_from_slice(quote);
+                write(row, out);
+                out.extend_from_slice(quote);
+            })
+        }
+        Decimal(..) => {
+            let (values, scale) = column.decimals(0);
+            Box::new(move |row, out| {
+                let (value, mut digits) = (values.at(row), itoa::Buffer::new());
+                write_big_decimal(out, value < 0, digits.format(value.unsigned_abs()).as_bytes(), scale.into());
+            })
+        }
+        Timestamp(_) | TimestampLtz(_) => {
+            let moments = column.moments(0);
+            Box::new(move |row, out| {
+                out.push(b'"');
+                write_date_and_clock(out, moments.at(row).seconds, b'T');
+                write_fraction(out, moments.at(row).nanos, 0);
+                out.extend_from_slice(if matches!(kind, Timestamp(_)) { b"\"" } else { b"Z\"" });
+            })
+        }
+        Array(element) => {
+            let lists = column.lists(0);
+            let item = json_writer(&lists.items, &element.kind, zone);
+            Box::new(move |row, out| write_joined(out, *b"[]", lists.at(row), &item))
+        }
+        Map(..) | Multiset(_) => {
+            let (lists, keys) = (column.lists(0), array.as_map().keys().as_string_view().clone());
+            let value = json_writer(array.as_map().values(), if let Map(_, of) = kind { &of.kind } else { &Int }, zone);
+            Box::new(move |row, out| {
+                let mut entries: Vec<_> = lists.at(row).collect();
+                entries.sort_by_key(|entry| keys.value(*entry));
+                write_joined(out, *b"{}", entries, |entry, out| {
+                    write_string(out, keys.value(entry).as_bytes());
+                    out.push(b':');
+                    value(entry, out);
+                });
+            })
+        }
+        Row(fields) | Structured(_, fields) => {
+            let columns = fields.iter().zip(array.as_struct().columns());
+            let mut members: Vec<_> =
+                columns.map(|(field, of)| (&field.name, json_writer(of, &field.data_type.kind, zone))).collect();
+            members.sort_by_key(|(name, _)| *name);
+            Box::new(move |row, out| {
+                write_joined(out, *b"{}", &members, |(name, write), out| {
+                    write_string(out, name.as_bytes());
+                    out.push(b':');
+                    write(row, out);
+                });
+            })
+        }
+        _ => text_writer(array, kind, Style::Legacy, zone),
+    }
+}

@@ -1,0 +1,339 @@
+//! Functions that measure, change and join character strings.
+
+use datafusion::arrow::array::ArrayRef;
+
+use super::table::Parameter::*;
+use super::table::Returns::{Derived, NotNull, Nullable, Strict};
+use super::table::{Function, function};
+use super::{Context, cannot_apply, first_type, strict, types};
+use crate::cast::{Style, text_writer};
+use crate::error::{Result, invalid};
+use crate::java::chars::{Needle, char_count, push_char, split_chars, trim_controls};
+use crate::java::printf::{Operand, Template};
+use crate::java::text::parse_float;
+use crate::kernel::{Call, apply, ensure_room};
+use crate::typed::Typed;
+use crate::types::{FlinkType, MAX_LENGTH, TypeKind, common_type};
+
+const STRING: TypeKind = TypeKind::STRING;
+
+pub(super) static FUNCTIONS: &[Function] = &[
+    function("CHAR_LENGTH", &[Text], Strict(TypeKind::Int), length, "The number of characters."),
+    function("CHARACTER_LENGTH", &[Text], Strict(TypeKind::Int), length, "The number of characters."),
+    function("UPPER", &[Text], Derived(first_type), upper, "In upper case."),
+    function("LOWER", &[Text], Derived(first_type), lower, "In lower case."),
+    function("INITCAP", &[Text], Derived(first_type), capitalize, "Capitalizes each run of ASCII letters and digits."),
+    function("REVERSE", &[Text], Nullable(STRING), reverse, "The characters in reverse order."),
+    function("CONCAT", &[Text, More], Strict(STRING), concat, "Joins the arguments; NULL if any is."),
+    function(
+        "CONCAT_WS",
+        &[Text, More],
+        Strict(STRING),
+        concat_with,
+        "Joins, with the first between them, the others that are not NULL.",
+    ),
+    function("REPEAT", &[Text, Integer], Strict(STRING), repeat, "The text so many times."),
+    function(
+        "LPAD",
+        &[Text, Integer, Text],
+        Strict(STRING),
+        |call| pad(call, true),
+        "Pads on the left, or cuts, to a length.",
+    ),
+    function(
+        "RPAD",
+        &[Text, Integer, Text],
+        Strict(STRING),
+        |call| pad(call, false),
+        "Pads on the right, or cuts, to a length.",
+    ),
+    function(
+        "REPLACE",
+        &[Text, Text, Text],
+        Strict(STRING),
+        replace,
+        "Replaces each occurrence of the second by the third.",
+    ),
+    function(
+        "TRANSLATE",
+        &[Text, Text, Text],
+        Derived(|args, _| Ok(strict(STRING, &args[..1]))),
+        translate,
+        "Replaces each character of the second by the one at its place in the third, or removes it.",
+    )
+    .taking_null(),
+    function(
+        "PRINTF",
+        &[Text, Optional, Any, More],
+        Nullable(STRING),
+        printf,
+        "Java's `String.format`; NULL where that fails.",
+    )
+    .taking_null(),
+    function(
+        "ELT",
+        &[Integer, Text, More, Or, Integer, Bytes, More],
+        Derived(elt_type),
+        elt,
+        "The later argument at a position, counted from 1.",
+    )
+    .taking_null(),
+    function(
+        "IS_ALPHA",
+        &[Text, Or, Numeric],
+        NotNull(TypeKind::Boolean),
+        is_alpha,
+        "Whether it is one or more letters.",
+    ),
+    function(
+        "IS_DIGIT",
+        &[Text, Or, Numeric],
+        NotNull(TypeKind::Boolean),
+        is_digit,
+        "Whether it is one or more digits.",
+    ),
+    function(
+        "IS_DECIMAL",
+        &[Text, Or, Numeric],
+        NotNull(TypeKind::Boolean),
+        is_decimal,
+        "Whether it reads as a number.",
+    ),
+];
+
+fn length(call: &Call) -> Result<ArrayRef> {
+    let texts = call.texts(0);
+    call.write_integers(|row| Ok(Some(texts.char_count(row) as i64)))
+}
+
+/// Gives each text of the first argument to `append`.
+pub(super) fn map_text(call: &Call, mut append: impl FnMut(&str, &mut Vec<u8>)) -> Result<ArrayRef> {
+    let texts = call.texts(0);
+    call.write_texts(|row, out| {
+        append(texts.at(row), out);
+        Ok(true)
+    })
+}
+
+fn upper(call: &Call) -> Result<ArrayRef> {
+    map_text(call, |text, out| match text.is_ascii() {
+        true => out.extend(text.bytes().map(|byte| byte.to_ascii_uppercase())),
+        false => text.chars().flat_map(char::to_uppercase).for_each(|upper| push_char(out, upper)),
+    })
+}
+
+fn lower(call: &Call) -> Result<ArrayRef> {
+    map_text(call, |text, out| match text.is_ascii() {
+        true => out.extend(text.bytes().map(|byte| byte.to_ascii_lowercase())),
+        // A final sigma depends on its neighbours, so this cannot go by characters.
+        false => out.extend_from_slice(text.to_lowercase().as_bytes()),
+    })
+}
+
+fn capitalize(call: &Call) -> Result<ArrayRef> {
+    map_text(call, |text, out| {
+        let mut in_word = false;
+        out.extend(text.bytes().map(|byte| match std::mem::replace(&mut in_word, byte.is_ascii_alphanumeric()) {
+            true => byte.to_ascii_lowercase(),
+            false => byte.to_ascii_uppercase(),
+        }));
+    })
+}
+
+fn reverse(call: &Call) -> Result<ArrayRef> {
+    map_text(call, |text, out| match text.is_ascii() {
+        true => out.extend(text.bytes().rev()),
+        false => text.chars().rev().for_each(|character| push_char(out, character)),
+    })
+}
+
+/// `left || right`
+pub(super) fn concatenate(left: Typed, right: Typed, context: &Context) -> Result<Typed> {
+    let kind = match (&left.data_type.kind, &right.data_type.kind) {
+        (TypeKind::Char(m), TypeKind::Char(n)) => TypeKind::Char((m + n).min(MAX_LENGTH)),
+        (TypeKind::Char(m) | TypeKind::VarChar(m), TypeKind::Char(n) | TypeKind::VarChar(n)) => {
+            TypeKind::VarChar((m + n).min(MAX_LENGTH))
+        }
+        _ => return Err(cannot_apply("||", [&left, &right])),
+    };
+    let result = kind.with_nullable(left.data_type.nullable || right.data_type.nullable);
+    // A chain becomes one call, which copies each part once.
+    let mut parts = match left.expr {
+        datafusion::logical_expr::Expr::ScalarFunction(call) if call.name() == "||" => {
+            call.args.into_iter().map(|part| Typed::new(part, STRING.nullable())).collect()
+        }
+        _ => vec![left],
+    };
+    parts.push(right);
+    Ok(apply("||", concat, parts, result, &context.zone))
+}
+
+fn concat(call: &Call) -> Result<ArrayRef> {
+    let parts: Vec<_> = (0..call.args.len()).map(|position| call.texts(position)).collect();
+    call.write_texts(|row, out| parts.iter().try_for_each(|part| append(out, part.at(row))).map(|()| true))
+}
+
+/// Appends text whose amount a query can multiply.
+#[inline]
+pub(super) fn append(out: &mut Vec<u8>, text: &str) -> Result<()> {
+    ensure_room(out, text.len())?;
+    out.extend_from_slice(text.as_bytes());
+    Ok(())
+}
+
+fn concat_with(call: &Call) -> Result<ArrayRef> {
+    let parts: Vec<_> = (0..call.args.len()).map(|position| call.texts(position)).collect();
+    call.strict_in([0]).write_texts(|row, out| {
+        for (written, position) in (1..parts.len()).filter(|position| !call.args[*position].is_null(row)).enumerate() {
+            append(out, if written > 0 { parts[0].at(row) } else { "" })?;
+            append(out, parts[position].at(row))?;
+        }
+        Ok(true)
+    })
+}
+
+fn append_times(out: &mut Vec<u8>, text: &str, times: usize) -> Result<()> {
+    let (start, total) = (out.len(), text.len().saturating_mul(times));
+    ensure_room(out, total)?;
+    match text.as_bytes() {
+        _ if total == 0 => {}
+        [byte] => out.resize(start + total, *byte),
+        bytes => out.extend_from_slice(bytes),
+    }
+    while out.len() < start + total {
+        out.extend_from_within(start..start + (out.len() - start).min(start + total - out.len()));
+    }
+    Ok(())
+}
+
+fn repeat(call: &Call) -> Result<ArrayRef> {
+    let (texts, times) = (call.texts(0), call.integers(1));
+    call.write_texts(|row, out| append_times(out, texts.at(row), times.at(row).max(0) as usize).map(|()| true))
+}
+
+fn pad(call: &Call, on_left: bool) -> Result<ArrayRef> {
+    let (texts, lengths, fillers) = (call.texts(0), call.integers(1), call.texts(2));
+    call.write_texts(|row, out| {
+        let (Ok(length), period @ 1..) = (usize::try_from(lengths.at(row)), fillers.char_count(row)) else {
+            return Ok(false);
+        };
+        let (kept, filler) = (split_chars(texts.at(row), length).0, fillers.at(row));
+        let missing = length - char_count(kept);
+        append(out, if on_left { "" } else { kept })?;
+        append_times(out, filler, missing / period)?;
+        append(out, split_chars(filler, missing % period).0)?;
+        append(out, if on_left { kept } else { "" }).map(|()| true)
+    })
+}
+
+fn replace(call: &Call) -> Result<ArrayRef> {
+    let (texts, mut needles, replacements) = (call.texts(0), call.compiled(1, "", Needle::new), call.texts(2));
+    call.write_texts(|row, out| {
+        let (mut rest, needle, replacement) = (texts.at(row), needles.at(row), replacements.at(row));
+        if needle.is_empty() {
+            for character in rest.chars() {
+                append(out, replacement)?;
+                push_char(out, character);
+            }
+            return append(out, replacement).map(|()| true);
+        }
+        while let Some((before, after)) = needle.split_once(rest) {
+            append(out, before)?;
+            append(out, replacement)?;
+            rest = after;
+        }
+        append(out, rest).map(|()| true)
+    })
+}
+
+fn translate(call: &Call) -> Result<ArrayRef> {
+    let texts = [0, 1, 2].map(|position| call.texts(position));
+    let text = |position: usize, row| if call.args[position].is_null(row) { "" } else { texts[position].at(row) };
+    let substitute = |character: char, row| match text(1, row).chars().position(|listed| listed == character) {
+        Some(place) => text(2, row).chars().nth(place),
+        None => Some(character),
+    };
+    let constant = texts[1].is_constant() && texts[2].is_constant();
+    let ascii: Vec<_> = (0..128_u8).filter(|_| constant).map(|code| substitute(code.into(), 0)).collect();
+    call.strict_in([0]).write_texts(|row, out| {
+        for character in texts[0].at(row).chars() {
+            if let Some(result) = ascii.get(character as usize).copied().unwrap_or_else(|| substitute(character, row)) {
+                push_char(out, result);
+            }
+        }
+        Ok(true)
+    })
+}
+
+fn printf(call: &Call) -> Result<ArrayRef> {
+    let mut templates = call.compiled(0, "", Template::compile);
+    let args: Vec<_> = (1..call.args.len())
+        .map(|position| {
+            let arg = &call.args[position];
+            (arg, operand_reader(call, position), text_writer(&arg.array, arg.kind, Style::Legacy, call.zone))
+        })
+        .collect();
+    call.strict_in([0]).write_texts(|row, out| {
+        let Some(template) = templates.at(row) else { return Ok(false) };
+        ensure_room(out, template.padding())?;
+        let operand =
+            |at: usize| args.get(at).map(|(arg, read, _)| if arg.is_null(row) { Operand::Null } else { read(row) });
+        let write_text = |at: usize, out: &mut Vec<u8>| args[at].2(args[at].0.index(row), out);
+        Ok(template.write(out, operand, write_text).is_some())
+    })
+}
+
+fn operand_reader(call: &Call, position: usize) -> Box<dyn Fn(usize) -> Operand> {
+    match call.args[position].kind {
+        TypeKind::Boolean => {
+            let truths = call.booleans(position);
+            Box::new(move |row| Operand::Boolean(truths.at(row)))
+        }
+        TypeKind::Float | TypeKind::Double => {
+            let values = call.floats(position);
+            Box::new(move |row| Operand::Float(values.at(row)))
+        }
+        TypeKind::Decimal(..) => {
+            let (values, scale) = call.decimals(position);
+            Box::new(move |row| Operand::Decimal(values.at(row), scale))
+        }
+        kind if kind.is_integer() => {
+            let (values, bytes) = (call.integers(position), kind.storage().primitive_width().unwrap_or(8));
+            Box::new(move |row| Operand::Integer(values.at(row), 8 * bytes as u32))
+        }
+        _ => Box::new(|_| Operand::Other),
+    }
+}
+
+fn elt_type(args: &mut [Typed], _: &Context) -> Result<FlinkType> {
+    Ok(common_type(types(&args[1..])).ok_or_else(|| invalid!("The choices have no type in common."))?.kind.nullable())
+}
+
+fn elt(call: &Call) -> Result<ArrayRef> {
+    let (positions, choices) = (call.integers(0), &call.args[1..]);
+    call.strict_in([0]).write_picks(&choices.iter().map(|choice| choice.array.as_ref()).collect::<Vec<_>>(), |row| {
+        let place = usize::try_from(positions.at(row)).ok().and_then(|position| position.checked_sub(1));
+        Ok(place.and_then(|place| Some((place, choices.get(place)?.index(row)))))
+    })
+}
+
+/// Tests text that is not empty. For a number, the type alone decides. NULL is false.
+fn classify(call: &Call, for_numbers: bool, test: fn(&str) -> bool) -> Result<ArrayRef> {
+    let texts = call.args[0].kind.is_string().then(|| call.texts(0));
+    call.seeing_nulls().write_booleans(|row| {
+        let passes = || texts.as_ref().map_or(for_numbers, |texts| !texts.at(row).is_empty() && test(texts.at(row)));
+        Ok(Some(!call.args[0].is_null(row) && passes()))
+    })
+}
+
+fn is_alpha(call: &Call) -> Result<ArrayRef> {
+    classify(call, false, |text| text.chars().all(char::is_alphabetic))
+}
+
+fn is_digit(call: &Call) -> Result<ArrayRef> {
+    classify(call, call.args[0].kind.is_integer(), |text| text.chars().all(char::is_numeric))
+}
+
+fn is_decimal(call: &Call) -> Result<ArrayRef> {
+    classify(call, true, |text| parse_float::<f64>(trim_controls(text.as_bytes())).is_some())
+}

@@ -1,0 +1,79 @@
+//! Functions of dates, times and timestamps.
+
+pub(super) mod clock;
+pub(super) mod fields;
+pub(super) mod formats;
+mod spans;
+
+pub(crate) use fields::{extract, round_to};
+pub(crate) use spans::{difference, overlaps, shift_by};
+
+use super::text_literal;
+use crate::error::{Result, failed};
+use crate::kernel::Call;
+use crate::sql::ast::TimeUnit::{self, *};
+use crate::typed::Typed;
+
+const UNITS: [TimeUnit; 19] = [
+    Millennium,
+    Century,
+    Decade,
+    Year,
+    IsoYear,
+    Quarter,
+    Month,
+    Week,
+    Day,
+    DayOfYear,
+    DayOfWeek,
+    IsoDayOfWeek,
+    Hour,
+    Minute,
+    Second,
+    Millisecond,
+    Microsecond,
+    Nanosecond,
+    Epoch,
+];
+
+fn unit_name(unit: TimeUnit) -> String {
+    format!("{unit:?}").to_uppercase()
+}
+
+/// A kernel gets its unit as its first argument.
+fn unit_argument(unit: TimeUnit) -> Typed {
+    text_literal(&unit_name(unit))
+}
+
+fn unit_of(call: &Call) -> Result<TimeUnit> {
+    let find = |name: &str| UNITS.into_iter().find(|unit| unit_name(*unit) == name);
+    call.compiled(0, "", find).at(0).ok_or_else(|| failed!("Unknown time unit."))
+}
+
+/// The length of a unit that always has the same.
+fn nanos_in(unit: TimeUnit) -> Option<i64> {
+    const SECOND: i64 = 1_000_000_000;
+    Some(match unit {
+        Week => 7 * 86_400 * SECOND,
+        Day => 86_400 * SECOND,
+        Hour => 3600 * SECOND,
+        Minute => 60 * SECOND,
+        Second => SECOND,
+        Millisecond => 1_000_000,
+        Microsecond => 1000,
+        Nanosecond => 1,
+        _ => return None,
+    })
+}
+
+fn months_in(unit: TimeUnit) -> Option<i64> {
+    Some(match unit {
+        Millennium => 12_000,
+        Century => 1200,
+        Decade => 120,
+        Year => 12,
+        Quarter => 3,
+        Month => 1,
+        _ => return None,
+    })
+}

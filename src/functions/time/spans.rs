@@ -1,0 +1,96 @@
+//! `TIMESTAMPADD`, `TIMESTAMPDIFF` and `OVERLAPS`.
+
+use datafusion::arrow::array::ArrayRef;
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::lit;
+
+use super::{months_in, nanos_in, unit_argument, unit_name, unit_of};
+use crate::cast::cast;
+use crate::error::{Result, invalid};
+use crate::functions::{Context, binary, call, cannot_apply, ensure_repeatable, logic, strict};
+use crate::java::calendar::{MILLIS_PER_DAY, Moment, add_months, date_from_days};
+use crate::kernel::{Call, apply};
+use crate::sql::ast::{BinaryOp, TimeUnit};
+use crate::typed::Typed;
+use crate::types::TypeKind::*;
+
+/// `TIMESTAMPADD(unit, amount, operand)`
+pub(crate) fn shift_by(unit: TimeUnit, amount: Typed, operand: Typed, context: &Context) -> Result<Typed> {
+    if !amount.data_type.kind.is_integer() || !operand.data_type.kind.is_temporal() {
+        return Err(cannot_apply("TIMESTAMPADD", [&amount, &operand]));
+    }
+    let millis = nanos_in(unit).map(|nanos| nanos / 1_000_000);
+    let step = match (millis, months_in(unit)) {
+        (Some(millis @ 1..), _) => {
+            Typed::new(lit(ScalarValue::DurationMillisecond(Some(millis))), IntervalDayTime.not_null())
+        }
+        (_, Some(months)) => {
+            Typed::new(lit(ScalarValue::IntervalYearMonth(Some(months as i32))), IntervalYearMonth.not_null())
+        }
+        _ => return Err(invalid!("TIMESTAMPADD takes a unit from MILLISECOND to YEAR, not {}.", unit_name(unit))),
+    };
+    let kind = match (&operand.data_type.kind, millis) {
+        (Date, Some(..MILLIS_PER_DAY)) => Timestamp(6),
+        (Time(_), Some(1)) => Time(3),
+        (Timestamp(..3), Some(1)) => Timestamp(3),
+        (TimestampLtz(..3), Some(1)) => TimestampLtz(3),
+        (same, _) => same.clone(),
+    };
+    let interval = binary(BinaryOp::Multiply, amount, step, context)?;
+    binary(BinaryOp::Add, cast(operand, &kind, &context.zone)?, interval, context)
+}
+
+/// `TIMESTAMPDIFF(unit, from, to)`
+pub(crate) fn difference(unit: TimeUnit, from: Typed, to: Typed, context: &Context) -> Result<Typed> {
+    let alike = matches!(
+        (&from.data_type.kind, &to.data_type.kind),
+        (Date | Timestamp(_), Date | Timestamp(_)) | (Time(_), Time(_)) | (TimestampLtz(_), TimestampLtz(_))
+    );
+    if !alike || nanos_in(unit).or(months_in(unit)).is_none() {
+        return Err(cannot_apply(&format!("TIMESTAMPDIFF({})", unit_name(unit)), [&from, &to]));
+    }
+    let args = vec![unit_argument(unit), from, to];
+    let result = strict(if unit == TimeUnit::Nanosecond { BigInt } else { Int }, &args);
+    Ok(apply("TIMESTAMPDIFF", elapsed, args, result, &context.zone))
+}
+
+fn elapsed(call: &Call) -> Result<ArrayRef> {
+    let (unit, from, to) = (unit_of(call)?, call.moments(1), call.moments(2));
+    if let Some(size) = months_in(unit) {
+        return call.write_integers(|row| Ok(Some(whole_months(from.at(row), to.at(row)) / size)));
+    }
+    // Flink counts the units below a second in whole seconds.
+    let nanos = nanos_in(unit).unwrap_or(1);
+    let (divisor, factor) = ((nanos / 1_000_000).max(1000), (1_000_000_000 / nanos).max(1));
+    call.write_integers(|row| {
+        let millis = to.at(row).count(1000).saturating_sub(from.at(row).count(1000));
+        Ok(Some((millis / divisor).wrapping_mul(factor)))
+    })
+}
+
+fn whole_months(from: Moment, to: Moment) -> i64 {
+    let (first, last) = (from.min(to), from.max(to));
+    let month_number = |time: Moment| {
+        let (year, month, _) = date_from_days(time.days());
+        i64::from(year) * 12 + i64::from(month)
+    };
+    let months = month_number(last) - month_number(first);
+    let reached = add_months(first.days(), months).map(|days| Moment::from_days(days.into()).plus(first.time_of_day()));
+    (months - i64::from(reached > Some(last))) * if to < from { -1 } else { 1 }
+}
+
+/// `(start, end) OVERLAPS (start, end)`. An end may be an interval, or come before its start.
+pub(crate) fn overlaps(left: [Typed; 2], right: [Typed; 2], context: &Context) -> Result<Typed> {
+    let period = |[start, end]: [Typed; 2]| {
+        if !start.data_type.kind.is_temporal() {
+            return Err(cannot_apply("OVERLAPS", [&start, &end]));
+        }
+        [&start, &end].into_iter().try_for_each(|bound| ensure_repeatable(bound, 4))?;
+        let end =
+            if end.data_type.kind.is_interval() { binary(BinaryOp::Add, start.clone(), end, context)? } else { end };
+        Ok((call("LEAST", vec![start.clone(), end.clone()], context)?, call("GREATEST", vec![start, end], context)?))
+    };
+    let ((left_start, left_end), (right_start, right_end)) = (period(left)?, period(right)?);
+    let reaches = |end, start| binary(BinaryOp::GtEq, end, start, context);
+    logic::and(vec![reaches(left_end, right_start)?, reaches(right_end, left_start)?], context)
+}

@@ -22,6 +22,8 @@ mod functions;
 
 mod aggregate;
 
+mod format;
+
 mod connector;
 
 mod plan;
@@ -29,5 +31,7 @@ mod plan;
 mod bind;
 
 pub use catalog::{Column, ColumnKind, ObjectPath, PrimaryKey, Schema, SqlExpression, Watermark};
+pub use connector::{Connector, Registry, Sink, SinkWriter, TableContext, Transaction, Warnings, WriteRequest};
 pub use error::{Error, ErrorKind, Result, Span};
+pub use format::{Batches, Codec, Encoder, Format, FormatContext, InputFile, Options, ReadRequest, RowFilter};
 pub use types::{FlinkType, RowField, TimeAttribute, TypeKind};

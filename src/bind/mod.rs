@@ -7,6 +7,7 @@ mod binder;
 mod deferred;
 mod expr;
 mod from;
+pub(crate) mod insert;
 mod query;
 mod resolver;
 mod rows;

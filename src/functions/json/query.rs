@@ -172,7 +172,9 @@ pub(crate) fn query(
         TypeKind::Array(element) if element.kind.is_string() => text_array(),
         _ if kind.is_string() => TypeKind::STRING,
         _ => {
-            return Err(invalid!("Unsupported type '{kind}' for RETURNING in JSON_QUERY: use STRING or ARRAY<STRING>."));
+            return Err(invalid!(
+                "Unsupported type '{kind}' for RETURNING in JSON_QUERY: use STRING or ARRAY<STRING>."
+            ));
         }
     };
     let no_object =

@@ -1,0 +1,119 @@
+//! The `filesystem` connector.
+
+mod commit;
+mod listing;
+mod partition;
+mod scan;
+mod sink;
+mod source;
+mod splits;
+mod storage;
+
+use std::sync::Arc;
+
+use datafusion::catalog::TableProvider;
+use fancy_regex::Regex;
+use partition::Partitioning;
+use storage::Location;
+
+use super::{Connector, Sink, TableContext, Warnings};
+use crate::catalog::ColumnKind;
+use crate::error::{Result, invalid, unsupported};
+use crate::format::{Codec, Options};
+use crate::java::Zone;
+use crate::types::RowField;
+
+/// Options that say when a running Flink job rolls, merges and commits its files. We commit once, at the end.
+const STREAMING_OPTIONS: [&str; 14] = [
+    "auto-compaction",
+    "compaction.file-size",
+    "compaction.parallelism",
+    "partition.time-extractor.class",
+    "partition.time-extractor.kind",
+    "partition.time-extractor.timestamp-formatter",
+    "partition.time-extractor.timestamp-pattern",
+    "sink.partition-commit.delay",
+    "sink.partition-commit.trigger",
+    "sink.partition-commit.watermark-time-zone",
+    "sink.rolling-policy.check-interval",
+    "sink.rolling-policy.inactivity-interval",
+    "sink.rolling-policy.rollover-interval",
+    "sink.shuffle-by-partition.enable",
+];
+
+#[derive(Debug)]
+pub(super) struct Filesystem;
+
+impl Connector for Filesystem {
+    fn source(&self, table: &TableContext<'_>) -> Result<Arc<dyn TableProvider>> {
+        if table.options.get("source.monitor-interval").is_some() {
+            return Err(unsupported!("Watching a folder for new files with 'source.monitor-interval'"));
+        }
+        Ok(Arc::new(source::FileSource::new(Arc::new(FileTable::new(table)?), table)))
+    }
+
+    fn sink(&self, table: &TableContext<'_>) -> Result<Arc<dyn Sink>> {
+        let is_written = |kind: &ColumnKind| matches!(kind, ColumnKind::Metadata { is_virtual: false, .. });
+        if let Some(column) = table.schema.columns.iter().find(|column| is_written(&column.kind)) {
+            return Err(invalid!("The metadata column '{}' cannot be written. Declare it VIRTUAL.", column.name));
+        }
+        let files = FileTable::new(table)?;
+        files.codec.encoder()?;
+        Ok(Arc::new(sink::FileSink::new(Arc::new(files), table)))
+    }
+
+    fn metadata_keys(&self) -> Vec<&str> {
+        source::METADATA_KEYS.to_vec()
+    }
+}
+
+/// A table's checked options. It is made from the table's definition alone.
+#[derive(Debug)]
+struct FileTable {
+    location: Location,
+    /// The columns that the files hold: the physical ones that are not partition keys.
+    stored: Vec<RowField>,
+    partitioning: Partitioning,
+    codec: Arc<dyn Codec>,
+    pattern: Option<Regex>,
+    /// The size at which a writer starts another file.
+    file_size: u64,
+    /// The name of the empty file that marks a written folder.
+    success_file: Option<String>,
+    zone: Zone,
+    warnings: Warnings,
+}
+
+impl FileTable {
+    fn new(table: &TableContext<'_>) -> Result<Self> {
+        let options = &table.options;
+        options.ignore(&STREAMING_OPTIONS);
+        options.ignore(&["source.monitor-interval", "source.report-statistics"]);
+        let physical = table.schema.columns.iter().filter(|column| matches!(column.kind, ColumnKind::Physical));
+        let (keys, stored): (Vec<_>, Vec<_>) = physical
+            .map(|column| RowField::new(&column.name, column.data_type.clone()))
+            .partition(|column| table.partition_keys.contains(&column.name));
+        Ok(Self {
+            location: Location::new(options, table.settings)?,
+            partitioning: Partitioning::new(keys, table)?,
+            codec: table.codec(&stored)?,
+            stored,
+            pattern: options.pattern("source.path.regex-pattern")?,
+            file_size: options.size("sink.rolling-policy.file-size")?.unwrap_or(128 << 20),
+            success_file: success_file(options)?,
+            zone: table.settings.zone().clone(),
+            warnings: table.warnings.clone(),
+        })
+    }
+}
+
+fn success_file(options: &Options) -> Result<Option<String>> {
+    let options = options.under("sink.partition-commit");
+    options.ignore(&["policy.class", "policy.class.parameters"]);
+    let is_hidden_file =
+        |name: &str| listing::is_hidden(name) && !name.contains(['/', '\\']) && name.trim_matches('.') != "";
+    let expected = "a file name that starts with _ or a dot, so that it is not read as data";
+    let name = options.parse("success-file.name", expected, |name| is_hidden_file(name).then(|| name.to_owned()))?;
+    let policy = options.choice("policy.kind", &[("success-file", ())])?;
+    Ok(policy.map(|()| name.unwrap_or_else(|| "_SUCCESS".to_owned())))
+}

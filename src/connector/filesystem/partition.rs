@@ -1,0 +1,125 @@
+//! Folders named `key=value`, which hold the partition columns of the files below them.
+
+use std::borrow::Cow;
+
+use datafusion::arrow::array::ArrayRef;
+use percent_encoding::percent_decode_str;
+
+use crate::connector::TableContext;
+use crate::connector::value_text::ValueText;
+use crate::error::{Result, failed, unsupported};
+use crate::format::text::parse_values;
+use crate::java::Zone;
+use crate::types::{RowField, TypeKind};
+
+#[derive(Debug)]
+pub(super) struct Partitioning {
+    /// In the order of the folders.
+    pub keys: Vec<RowField>,
+    /// What stands for NULL and for blank text.
+    default_name: String,
+}
+
+/// Appends text with `%XX` for each character that Hive escapes, which leaves nothing that means something in a path.
+fn escape(text: &[u8], out: &mut Vec<u8>) {
+    for &byte in text {
+        match byte {
+            ..0x20
+            | 0x7F
+            | b'"'
+            | b'#'
+            | b'%'
+            | b'\''
+            | b'*'
+            | b'/'
+            | b':'
+            | b'='
+            | b'?'
+            | b'['..=b'^'
+            | b'{'
+            | b'}' => {
+                out.extend_from_slice(format!("%{byte:02X}").as_bytes());
+            }
+            _ => out.push(byte),
+        }
+    }
+}
+
+fn unescape(text: &str) -> Cow<'_, str> {
+    percent_decode_str(text).decode_utf8().unwrap_or(Cow::Borrowed(text))
+}
+
+impl Partitioning {
+    pub(super) fn new(mut keys: Vec<RowField>, table: &TableContext<'_>) -> Result<Self> {
+        keys.sort_by_key(|key| table.partition_keys.iter().position(|name| *name == key.name));
+        let has_no_text = |kind: &TypeKind| kind.storage().is_nested() || kind.storage().is_binary();
+        if let Some(key) = keys.iter().find(|key| has_no_text(&key.data_type.kind)) {
+            return Err(unsupported!("Partitioning by column '{}' of type {}", key.name, key.data_type));
+        }
+        let default_name = table.options.get("partition.default-name").unwrap_or("__DEFAULT_PARTITION__").to_owned();
+        Ok(Self { keys, default_name })
+    }
+
+    /// The index of the key that a folder is named for, and its escaped value.
+    pub(super) fn key_of<'a>(&self, folder: &'a str) -> Option<(usize, &'a str)> {
+        let (name, value) = folder.split_once('=')?;
+        Some((self.keys.iter().position(|key| key.name == unescape(name))?, value))
+    }
+
+    /// The text of each key in a file's path below the table, or `None` if the file is in no partition.
+    pub(super) fn values_in(&self, relative_path: &str) -> Option<Vec<Option<String>>> {
+        let mut values = vec![None; self.keys.len()];
+        let folders = relative_path.rsplit_once('/').map_or("", |(folders, _)| folders);
+        for folder in folders.split('/').take(self.keys.len()) {
+            let (key, value) = self.key_of(folder)?;
+            values[key] = Some(Some(unescape(value).into_owned()).filter(|value| *value != self.default_name));
+        }
+        values.into_iter().collect()
+    }
+
+    /// The values of one key, from their texts.
+    pub(super) fn parse<'a>(
+        &self,
+        key: usize,
+        texts: impl Iterator<Item = Option<&'a str>>,
+        zone: &Zone,
+    ) -> Result<ArrayRef> {
+        let key = &self.keys[key];
+        parse_values(texts, &key.data_type.kind, zone)
+            .map_err(|error| failed!("In a folder '{}=...': {error}", key.name))
+    }
+
+    /// Names the folder of each row, given an array for each key.
+    pub(super) fn folders<'a>(&'a self, arrays: &'a [ArrayRef]) -> Folders<'a> {
+        let values = self.keys.iter().zip(arrays).map(|(key, array)| ValueText::new(array, &key.data_type.kind));
+        Folders { partitioning: self, values: values.collect(), text: Vec::new() }
+    }
+}
+
+pub(super) struct Folders<'a> {
+    partitioning: &'a Partitioning,
+    values: Vec<ValueText<'a>>,
+    text: Vec<u8>,
+}
+
+impl Folders<'_> {
+    /// The path of a row's folder below the table, with a slash after each part.
+    pub(super) fn name(&mut self, row: usize) -> Result<String> {
+        let (mut path, default_name) = (Vec::new(), self.partitioning.default_name.as_bytes());
+        for (key, values) in self.partitioning.keys.iter().zip(&mut self.values) {
+            self.text.clear();
+            values.write(row, &mut self.text);
+            if self.text == default_name && !default_name.is_empty() {
+                let (name, default) = (&key.name, &self.partitioning.default_name);
+                return Err(failed!(
+                    "'{default}' in column '{name}' would be read back as NULL. Change 'partition.default-name'."
+                ));
+            }
+            escape(key.name.as_bytes(), &mut path);
+            path.push(b'=');
+            escape(if self.text.is_empty() { default_name } else { &self.text }, &mut path);
+            path.push(b'/');
+        }
+        Ok(String::from_utf8_lossy(&path).into_owned())
+    }
+}

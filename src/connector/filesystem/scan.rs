@@ -1,0 +1,258 @@
+//! The operator that reads the files of a table.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, Scalar};
+use datafusion::arrow::compute::concat_batches;
+use datafusion::arrow::compute::kernels::numeric::add_wrapping;
+use datafusion::arrow::datatypes::{DataType, SchemaRef};
+use datafusion::common::stats::Precision;
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::{Result as PlanResult, ScalarValue, Statistics};
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::expressions::Column;
+use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr, PhysicalSortExpr};
+use datafusion::physical_plan::coop::cooperative;
+use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType, SchedulingType};
+use datafusion::physical_plan::metrics::{BaselineMetrics, ExecutionPlanMetricsSet, MetricsSet, RecordOutput};
+use datafusion::physical_plan::statistics::StatisticsArgs;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties};
+
+use super::FileTable;
+use super::splits::{Split, blocking};
+use crate::error::Result;
+use crate::format::{Batches, InputFile, ReadRequest};
+
+/// Batches that hold less memory than this are joined, if they also have few rows.
+const SMALL_BATCH_BYTES: usize = 4 << 20;
+
+/// Where a column of the output comes from.
+#[derive(Debug)]
+pub(super) enum Output {
+    /// This column of the format's batches.
+    Read(usize),
+    /// An array with one value for each file.
+    PerFile(ArrayRef),
+    /// The format's positions, added to a number for each file.
+    Arrival(ArrayRef),
+}
+
+#[derive(Debug)]
+pub(super) struct Scan {
+    pub table: Arc<FileTable>,
+    pub files: Vec<InputFile>,
+    pub partitions: Vec<Vec<Split>>,
+    pub request: Arc<ReadRequest>,
+    pub outputs: Vec<Output>,
+    pub schema: SchemaRef,
+    pub is_local: bool,
+}
+
+impl Scan {
+    /// Adds to a format's batch the columns that come from its file.
+    fn complete(&self, batch: &RecordBatch, file: usize) -> Result<RecordBatch> {
+        let array = |output: &Output| -> Result<ArrayRef> {
+            Ok(match output {
+                Output::Read(column) => Arc::clone(batch.column(*column)),
+                Output::PerFile(values) => {
+                    ScalarValue::try_from_array(values, file)?.to_array_of_size(batch.num_rows())?
+                }
+                Output::Arrival(firsts) => {
+                    add_wrapping(batch.column(self.request.columns.len()), &Scalar::new(firsts.slice(file, 1)))?
+                }
+            })
+        };
+        let arrays = self.outputs.iter().map(array).collect::<Result<_>>()?;
+        let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+        Ok(RecordBatch::try_new_with_options(Arc::clone(&self.schema), arrays, &options)?)
+    }
+
+    /// A guess from the sizes of the files and the types of the columns. It reads nothing.
+    fn statistics(&self, partition: Option<usize>) -> Statistics {
+        let text_width = |kind: &DataType| match kind {
+            DataType::Timestamp(..) => 22,
+            DataType::Date32 => 11,
+            _ => kind.primitive_width().map_or(20, |width| width.min(7) + 1),
+        };
+        let row_width: usize =
+            self.table.stored.iter().map(|column| text_width(&column.data_type.kind.storage())).sum();
+        let bytes = self.files.iter().map(InputFile::estimated_length).sum::<u64>() as usize;
+        let share = if partition.is_some() { self.partitions.len() } else { 1 };
+        // DataFusion's own guess for a filter that it knows nothing of.
+        let one_in = if self.request.filters.is_empty() { 1 } else { 5 };
+        let rows = bytes.div_ceil(row_width.max(1) * share * one_in).max(1);
+        let width: usize =
+            self.schema.fields().iter().map(|field| field.data_type().primitive_width().unwrap_or(32)).sum();
+        Statistics::new_unknown(&self.schema)
+            .with_num_rows(Precision::Inexact(rows))
+            .with_total_byte_size(Precision::Inexact(rows * width))
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct FileScanExec {
+    scan: Arc<Scan>,
+    properties: Arc<PlanProperties>,
+    metrics: ExecutionPlanMetricsSet,
+}
+
+impl FileScanExec {
+    pub(super) fn new(scan: Scan) -> Self {
+        let arrival = scan.outputs.iter().position(|output| matches!(output, Output::Arrival(_)));
+        let order =
+            arrival.map(|at| [PhysicalSortExpr::new_default(Arc::new(Column::new(scan.schema.field(at).name(), at)))]);
+        let properties = PlanProperties::new(
+            EquivalenceProperties::new_with_orderings(Arc::clone(&scan.schema), order),
+            Partitioning::UnknownPartitioning(scan.partitions.len()),
+            EmissionType::Incremental,
+            Boundedness::Bounded,
+        );
+        let properties = Arc::new(properties.with_scheduling_type(SchedulingType::Cooperative));
+        Self { scan: Arc::new(scan), properties, metrics: ExecutionPlanMetricsSet::new() }
+    }
+}
+
+impl DisplayAs for FileScanExec {
+    fn fmt_as(&self, _format: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let scan = &self.scan;
+        let columns: Vec<&str> = scan.schema.fields().iter().map(|field| field.name().as_str()).collect();
+        write!(f, "FileScanExec: path={}, files={}", scan.table.location.display(""), scan.files.len())?;
+        write!(f, ", partitions={}, columns=[{}]", scan.partitions.len(), columns.join(", "))?;
+        scan.request.filters.iter().try_for_each(|filter| write!(f, ", filter={}", filter.predicate))
+    }
+}
+
+impl ExecutionPlan for FileScanExec {
+    fn name(&self) -> &str {
+        "FileScanExec"
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        &self.properties
+    }
+
+    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
+        Vec::new()
+    }
+
+    fn apply_expressions(
+        &self,
+        visit: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> PlanResult<TreeNodeRecursion>,
+    ) -> PlanResult<TreeNodeRecursion> {
+        let mut filters = self.scan.request.filters.iter();
+        filters.try_fold(TreeNodeRecursion::Continue, |next, filter| next.visit_sibling(|| visit(&filter.predicate)))
+    }
+
+    fn with_new_children(
+        self: Arc<Self>,
+        _children: Vec<Arc<dyn ExecutionPlan>>,
+    ) -> PlanResult<Arc<dyn ExecutionPlan>> {
+        Ok(self)
+    }
+
+    fn metrics(&self) -> Option<MetricsSet> {
+        Some(self.metrics.clone_inner())
+    }
+
+    fn statistics_from_inputs(
+        &self,
+        _inputs: &[Arc<Statistics>],
+        args: &StatisticsArgs,
+    ) -> PlanResult<Arc<Statistics>> {
+        Ok(Arc::new(self.scan.statistics(args.partition())))
+    }
+
+    fn execute(&self, partition: usize, _context: Arc<TaskContext>) -> PlanResult<SendableRecordBatchStream> {
+        let reader = PartitionReader {
+            scan: Arc::clone(&self.scan),
+            splits: self.scan.partitions.get(partition).cloned().unwrap_or_default().into(),
+            current: None,
+            small: Vec::new(),
+            small_rows: 0,
+            small_bytes: 0,
+            ready: VecDeque::new(),
+            metrics: BaselineMetrics::new(&self.metrics, partition),
+        };
+        let batches = futures::stream::try_unfold(reader, |reader| async { Ok(reader.next().await?) });
+        Ok(Box::pin(cooperative(RecordBatchStreamAdapter::new(self.schema(), Box::pin(batches)))))
+    }
+}
+
+struct PartitionReader {
+    scan: Arc<Scan>,
+    splits: VecDeque<Split>,
+    /// The index and the batches of the file that is open.
+    current: Option<(usize, Batches)>,
+    /// Batches of small files or of selective filters, which are waiting to be joined.
+    small: Vec<RecordBatch>,
+    small_rows: usize,
+    small_bytes: usize,
+    ready: VecDeque<RecordBatch>,
+    metrics: BaselineMetrics,
+}
+
+impl PartitionReader {
+    async fn next(mut self) -> Result<Option<(RecordBatch, Self)>> {
+        loop {
+            if let Some(batch) = self.ready.pop_front() {
+                return Ok(Some((batch.record_output(&self.metrics), self)));
+            }
+            if self.current.is_none() && self.splits.is_empty() {
+                return Ok(None);
+            }
+            // A local file is read on this task, so that its bytes and values stay in this core's cache.
+            if self.scan.is_local {
+                self.advance()?;
+                tokio::task::coop::consume_budget().await;
+            } else {
+                self = blocking(move || self.advance().map(|()| self)).await?;
+            }
+        }
+    }
+
+    /// Reads one batch, or moves on to the next file.
+    fn advance(&mut self) -> Result<()> {
+        let (scan, time) = (Arc::clone(&self.scan), self.metrics.elapsed_compute().clone());
+        let _timer = time.timer();
+        if self.current.is_none()
+            && let Some(Split { file, range }) = self.splits.pop_front()
+        {
+            self.current = Some((file, scan.table.codec.read(&scan.files[file].part(range), &scan.request)?));
+        }
+        match self.current.as_mut().and_then(|(file, batches)| Some((*file, batches.next()?))) {
+            Some((file, batch)) => self.push(scan.complete(&batch?, file)?),
+            None => {
+                self.current = None;
+                if self.splits.is_empty() { self.join_small() } else { Ok(()) }
+            }
+        }
+    }
+
+    fn push(&mut self, batch: RecordBatch) -> Result<()> {
+        let (rows, size) = (batch.num_rows(), self.scan.request.batch_size.max(1));
+        if rows >= size / 4 {
+            self.join_small()?;
+            self.ready.extend((0..rows).step_by(size).map(|first| batch.slice(first, size.min(rows - first))));
+        } else if rows > 0 {
+            self.small_rows += rows;
+            self.small_bytes += batch.get_array_memory_size();
+            self.small.push(batch);
+            if self.small_rows >= size * 3 / 4 || self.small_bytes >= SMALL_BATCH_BYTES {
+                self.join_small()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn join_small(&mut self) -> Result<()> {
+        if self.small.len() > 1 {
+            self.small = vec![concat_batches(&self.scan.schema, &self.small)?];
+        }
+        self.ready.extend(self.small.pop());
+        (self.small_rows, self.small_bytes) = (0, 0);
+        Ok(())
+    }
+}

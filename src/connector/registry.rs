@@ -1,0 +1,124 @@
+//! The connectors and formats that tables can name.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use datafusion::catalog::TableProvider;
+
+use super::console::{Blackhole, Print};
+use super::datagen::Datagen;
+use super::filesystem::Filesystem;
+use super::{Connector, Sink, TableContext, Warnings, metadata_key};
+use crate::catalog::{ObjectPath, TableDefinition};
+use crate::config::Settings;
+use crate::error::{Result, invalid, suggestion};
+use crate::format::{self, Format, Options};
+
+/// Options that Flink takes on any table and that only tune its runtime.
+const RUNTIME_OPTIONS: [&str; 8] = [
+    "property-version",
+    "scan.parallelism",
+    "scan.watermark.alignment.group",
+    "scan.watermark.alignment.max-drift",
+    "scan.watermark.alignment.update-interval",
+    "scan.watermark.emit.strategy",
+    "scan.watermark.idle-timeout",
+    "sink.parallelism",
+];
+
+/// The connectors and formats that tables can name. The default has the built-in ones.
+#[derive(Debug, Clone)]
+pub struct Registry {
+    connectors: BTreeMap<String, Arc<dyn Connector>>,
+    formats: BTreeMap<String, Arc<dyn Format>>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let formats = format::built_in().into_iter().map(|(name, format)| (name.to_owned(), format)).collect();
+        let mut registry = Self { connectors: BTreeMap::new(), formats };
+        registry.register_connector("blackhole", Arc::new(Blackhole));
+        registry.register_connector("datagen", Arc::new(Datagen));
+        registry.register_connector("filesystem", Arc::new(Filesystem));
+        registry.register_connector("print", Arc::new(Print));
+        registry
+    }
+}
+
+fn find<'a, T: ?Sized>(known: &'a BTreeMap<String, Arc<T>>, noun: &str, name: &str) -> Result<&'a T> {
+    known.get(name).map(Arc::as_ref).ok_or_else(|| {
+        let names: Vec<&str> = known.keys().map(String::as_str).collect();
+        invalid!("Unknown {noun} '{name}'.{} There are: {}.", suggestion(name, names.clone()), names.join(", "))
+    })
+}
+
+impl Registry {
+    /// Adds a connector, or replaces the one of that name.
+    pub fn register_connector(&mut self, name: impl Into<String>, connector: Arc<dyn Connector>) {
+        self.connectors.insert(name.into(), connector);
+    }
+
+    /// Adds a format, or replaces the one of that name.
+    pub fn register_format(&mut self, name: impl Into<String>, format: Arc<dyn Format>) {
+        self.formats.insert(name.into(), format);
+    }
+
+    pub(super) fn format(&self, name: &str) -> Result<&dyn Format> {
+        find(&self.formats, "format", name)
+    }
+
+    pub(crate) fn source(
+        &self,
+        path: &ObjectPath,
+        table: &TableDefinition,
+        settings: &Settings,
+        warnings: &Warnings,
+    ) -> Result<Arc<dyn TableProvider>> {
+        self.open(path, table, settings, warnings, |connector, context| {
+            let provider = connector.source(context)?;
+            let schema = provider.schema();
+            for field in context.source_schema().fields() {
+                if schema.field_with_name(field.name()).ok().map(|given| given.data_type()) != Some(field.data_type()) {
+                    return Err(invalid!("The connector gives no field '{}' of {}.", field.name(), field.data_type()));
+                }
+            }
+            Ok(provider)
+        })
+    }
+
+    pub(crate) fn sink(
+        &self,
+        path: &ObjectPath,
+        table: &TableDefinition,
+        settings: &Settings,
+        warnings: &Warnings,
+    ) -> Result<Arc<dyn Sink>> {
+        self.open(path, table, settings, warnings, |connector, context| connector.sink(context))
+    }
+
+    fn open<T>(
+        &self,
+        path: &ObjectPath,
+        table: &TableDefinition,
+        settings: &Settings,
+        warnings: &Warnings,
+        open: impl FnOnce(&dyn Connector, &TableContext<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let options = Options::new(table.options.clone());
+        options.ignore(&RUNTIME_OPTIONS);
+        let (schema, partition_keys) = (&table.schema, table.partition_keys.as_slice());
+        let context = TableContext { path, schema, partition_keys, options, warnings, settings, registry: self };
+        let checked = || -> Result<T> {
+            let connector = find(&self.connectors, "connector", context.options.required("connector")?)?;
+            let known = connector.metadata_keys();
+            if let Some(key) = schema.columns.iter().filter_map(metadata_key).find(|key| !known.contains(key)) {
+                let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+                return Err(invalid!("Unknown metadata key '{key}'. The connector has {known}."));
+            }
+            let opened = open(connector, &context)?;
+            context.options.refuse_unknown()?;
+            Ok(opened)
+        };
+        checked().map_err(|error| error.within(format_args!("table '{path}'")))
+    }
+}

@@ -1,0 +1,137 @@
+//! Runs the `INSERT`s of a statement: a thread for each partition, then one commit.
+
+use std::sync::Arc;
+use std::thread;
+
+use datafusion::execution::TaskContext;
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
+use futures::StreamExt;
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+
+use super::Target;
+use crate::connector::Transaction;
+use crate::error::{Error, Result, failed};
+
+/// A writer's thread also runs the operators below it, which may be nested deeply.
+const STACK_SIZE: usize = 16 << 20;
+
+type Insert = (Arc<Target>, Arc<dyn ExecutionPlan>);
+
+/// Stops the writers when the query is dropped, as on Ctrl-C, or when one of them fails.
+struct StopOnDrop(Option<watch::Sender<bool>>);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        if let Some(stop) = &self.0 {
+            stop.send_replace(true);
+        }
+    }
+}
+
+/// Gives the number of rows written. The work is on threads of its own, so that a commit is never cut short.
+pub(super) async fn write_all(inserts: Vec<Insert>, context: Arc<TaskContext>) -> Result<u64> {
+    let stop = watch::Sender::new(false);
+    let _on_cancel = StopOnDrop(Some(stop.clone()));
+    let statement = Statement { inserts, context, runtime: Handle::current(), stop };
+    tokio::task::spawn_blocking(move || statement.run()).await.map_err(|error| failed!("The write failed: {error}"))?
+}
+
+struct Statement {
+    inserts: Vec<Insert>,
+    context: Arc<TaskContext>,
+    runtime: Handle,
+    stop: watch::Sender<bool>,
+}
+
+impl Statement {
+    fn run(&self) -> Result<u64> {
+        let mut transactions = Vec::new();
+        let outcome = self.write_and_commit(&mut transactions);
+        let Err(mut error) = outcome else {
+            transactions.iter_mut().for_each(|transaction| transaction.finish());
+            return outcome;
+        };
+        for transaction in transactions.iter_mut().rev() {
+            if let Err(second) = transaction.roll_back() {
+                error = Error::new(error.kind(), format!("{error} Undoing the write failed too: {second}"));
+            }
+        }
+        Err(error)
+    }
+
+    fn write_and_commit(&self, transactions: &mut Vec<Box<dyn Transaction>>) -> Result<u64> {
+        for (target, _) in &self.inserts {
+            transactions.push(target.sink.begin(&target.request, &self.context)?);
+        }
+        // Each insert uses every core, so they take turns, unless one of them never ends.
+        let is_endless = self.inserts.iter().any(|(_, input)| input.boundedness().is_unbounded());
+        if is_endless && !self.inserts.iter().all(|(target, _)| target.sink.takes_endless_input()) {
+            return Err(failed!("The statement set would never commit, because one of its queries is unbounded."));
+        }
+        let at_once = if is_endless { self.inserts.len() } else { 1 };
+        let turns = self.inserts.chunks(at_once).zip(transactions.chunks(at_once));
+        let rows = turns.map(|(inserts, transactions)| self.write(inserts, transactions)).sum::<Result<u64>>()?;
+        transactions.iter_mut().try_for_each(|transaction| transaction.prepare())?;
+        self.ensure_running()?;
+        transactions.iter_mut().try_for_each(|transaction| transaction.commit())?;
+        Ok(rows)
+    }
+
+    fn ensure_running(&self) -> Result<()> {
+        if *self.stop.borrow() { Err(failed!("The write was cancelled.")) } else { Ok(()) }
+    }
+
+    fn write(&self, inserts: &[Insert], transactions: &[Box<dyn Transaction>]) -> Result<u64> {
+        let rows = thread::scope(|scope| {
+            let mut threads = Vec::new();
+            for (insert, transaction) in inserts.iter().zip(transactions) {
+                for partition in 0..insert.1.output_partitioning().partition_count() {
+                    let work = move || {
+                        let mut on_failure = StopOnDrop(Some(self.stop.clone()));
+                        let rows = self.write_partition(insert, transaction.as_ref(), partition)?;
+                        on_failure.0.take();
+                        Ok(rows)
+                    };
+                    let thread = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
+                    threads.push(thread.inspect_err(|_| self.stop.send_modify(|is_stopped| *is_stopped = true))?);
+                }
+            }
+            let outcomes: Vec<_> = threads.into_iter().map(thread::ScopedJoinHandle::join).collect();
+            outcomes
+                .into_iter()
+                .map(|outcome| outcome.unwrap_or_else(|_| Err(failed!("A writer panicked."))))
+                .sum::<Result<u64>>()
+        })?;
+        self.ensure_running().map(|()| rows)
+    }
+
+    fn write_partition(
+        &self,
+        (target, input): &Insert,
+        transaction: &dyn Transaction,
+        partition: usize,
+    ) -> Result<u64> {
+        let _in_runtime = self.runtime.enter();
+        let mut batches = input.execute(partition, Arc::clone(&self.context))?;
+        let (mut writer, mut stop, mut rows) = (transaction.writer(partition)?, self.stop.subscribe(), 0);
+        loop {
+            let next = self.runtime.block_on(async {
+                tokio::select! {
+                    biased;
+                    _ = stop.wait_for(|is_stopped| *is_stopped) => None,
+                    batch = batches.next() => Some(batch),
+                }
+            });
+            let batch = match next {
+                None => return Ok(rows),
+                Some(None) => return writer.close().map(|()| rows),
+                Some(Some(batch)) => target.constraints.apply(&batch?)?,
+            };
+            if batch.num_rows() > 0 {
+                writer.write(&batch)?;
+                rows += batch.num_rows() as u64;
+            }
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Writes CSV as Flink does, and refuses values that would be read back as others.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::RecordBatch;
+use wide::u8x16;
+
+use super::CsvTable;
+use super::dialect::Dialect;
+use super::header::named_fields;
+use crate::error::{Result, failed};
+use crate::format::Encoder;
+use crate::format::text::{Printer, Shape, Style, encode_charset, excerpt, load};
+
+/// Jackson quotes longer text without looking at it.
+const LONGEST_BARE: usize = 24;
+
+/// Why a value cannot be written. It ends the sentence "... because it".
+type Refusal = &'static str;
+
+pub(super) struct CsvEncoder {
+    table: Arc<CsvTable>,
+    has_started: bool,
+}
+
+impl CsvEncoder {
+    pub(super) fn new(table: Arc<CsvTable>) -> Self {
+        Self { table, has_started: false }
+    }
+
+    /// Writes the lines that reading passes over. A first row that looks like a header gets a real one before it.
+    fn start(&self, printers: &mut [Printer<'_>], fields: &Fields<'_>, out: &mut Vec<u8>) -> Result<()> {
+        let (table, columns) = (&self.table, &self.table.text.columns);
+        out.resize(out.len() + table.skip_lines as usize, b'\n');
+        let first_value = |printer: &mut Printer<'_>| {
+            let mut text = Vec::new();
+            fields.plain(printer, 0, &mut text).ok();
+            String::from_utf8_lossy(&text).into_owned()
+        };
+        let looks_like_header = || {
+            let first_row: Vec<String> = printers.iter_mut().map(first_value).collect();
+            named_fields(columns, &first_row).iter().all(Option::is_some)
+        };
+        if !columns.is_empty() && table.header.unwrap_or_else(looks_like_header) {
+            for (index, column) in columns.iter().enumerate() {
+                let start = out.len();
+                out.extend_from_slice(column.name.as_bytes());
+                fields.enclose(out, start).map_err(|why| failed!("The name '{}' {why}.", column.name))?;
+                fields.end(out, index + 1 == columns.len());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Encoder for CsvEncoder {
+    fn write(&mut self, batch: &RecordBatch, out: &mut Vec<u8>) -> Result<()> {
+        let (table, first_byte) = (Arc::clone(&self.table), out.len());
+        let style = Style { plain_decimals: table.plain_decimals, time_separator: b' ' };
+        let columns = batch.columns().iter().zip(&table.text.columns);
+        let mut printers: Vec<_> = columns.map(|(array, c)| Printer::new(array, &c.data_type.kind, style)).collect();
+        let (fields, width) = (Fields::new(&table.dialect), printers.len());
+        if batch.num_rows() > 0 && !std::mem::replace(&mut self.has_started, true) {
+            self.start(&mut printers, &fields, out)?;
+        }
+        for row in 0..batch.num_rows() {
+            let line_start = out.len();
+            for (index, printer) in printers.iter_mut().enumerate() {
+                let start = out.len();
+                fields.write(printer, row, out).map_err(|why| {
+                    let (value, name) = (excerpt(&out[start..]), &table.text.columns[index].name);
+                    failed!("Cannot write {value} of column '{name}' as CSV, because it {why}.")
+                })?;
+                if width == 1 && table.dialect.has_comments && out.len() == line_start {
+                    fields.put_in_quotes(out, start);
+                }
+                fields.end(out, index + 1 == width);
+            }
+            if width == 0 {
+                out.push(b'\n');
+            }
+        }
+        encode_charset(out, first_byte, table.charset)
+    }
+}
+
+/// Writes fields in a dialect.
+struct Fields<'a> {
+    dialect: &'a Dialect,
+    /// Jackson quotes text that has a character up to this one.
+    highest_unsafe: char,
+    escape: char,
+    /// The quote, if all marks are ASCII punctuation that no number, time or null literal can be mistaken for.
+    usual_quote: Option<u8>,
+}
+
+impl<'a> Fields<'a> {
+    fn new(dialect: &'a Dialect) -> Self {
+        let (delimiter, quote) = (dialect.delimiter.character, dialect.quote.map(|quote| quote.character));
+        let escape = dialect.escape.map_or('\\', |escape| escape.character);
+        let is_usual = |mark: char| "\t\u{1},;|\"'\\^~".contains(mark);
+        let literal = dialect.null_literal.as_deref().unwrap_or_default();
+        let is_no_value =
+            literal.is_empty() || ["null", "\\N", "n/a", "na"].iter().any(|l| l.eq_ignore_ascii_case(literal));
+        let all_usual = is_usual(delimiter) && is_usual(escape) && is_no_value;
+        Self {
+            dialect,
+            highest_unsafe: delimiter.max(quote.unwrap_or('\r')).max(if dialect.has_comments { '#' } else { '\r' }),
+            escape,
+            usual_quote: quote.filter(|quote| all_usual && matches!(quote, '"' | '\'')).map(|quote| quote as u8),
+        }
+    }
+
+    #[inline(always)]
+    fn end(&self, out: &mut Vec<u8>, is_last: bool) {
+        match self.usual_quote {
+            Some(_) => out.push(if is_last { b'\n' } else { self.dialect.delimiter.first_byte() }),
+            None => out.extend_from_slice(if is_last { b"\n" } else { self.dialect.delimiter.bytes() }),
+        }
+    }
+
+    #[inline(always)]
+    fn write(&self, printer: &mut Printer<'_>, row: usize, out: &mut Vec<u8>) -> Result<(), Refusal> {
+        if let (Some(quote), false) = (self.usual_quote, printer.is_null(row)) {
+            match &mut printer.shape {
+                Shape::Bare(scalar) => {
+                    scalar.write(row, out);
+                    return Ok(());
+                }
+                // Its space always has a timestamp quoted.
+                Shape::Word(scalar) if scalar.is_timestamp() => {
+                    out.push(quote);
+                    scalar.write(row, out);
+                    out.push(quote);
+                    return Ok(());
+                }
+                Shape::Text(strings) if self.write_usual_text(strings.value(row), quote, out) => return Ok(()),
+                _ => {}
+            }
+        }
+        self.write_any(printer, row, out)
+    }
+
+    /// Writes ASCII text that has no quote or escape in it, or gives false.
+    #[inline(always)]
+    fn write_usual_text(&self, text: &str, quote: u8, out: &mut Vec<u8>) -> bool {
+        if self.dialect.null_literal.as_deref() == Some(text) {
+            return false;
+        }
+        let start = out.len();
+        out.push(quote);
+        out.extend_from_slice(text.as_bytes());
+        out.extend_from_slice(&[u8::MAX >> 1; 16]);
+        let (mut unusual, mut unsafe_bytes) = (0, 0);
+        for at in (start + 1..start + 1 + text.len()).step_by(16) {
+            let bytes = u8x16::from_array(load(out, at));
+            let marks = bytes.simd_eq(u8x16::splat(quote)) | bytes.simd_eq(u8x16::splat(self.escape as u8));
+            unusual |= (marks | bytes).to_bitmask();
+            unsafe_bytes |= bytes.min(u8x16::splat(self.highest_unsafe as u8)).simd_eq(bytes).to_bitmask();
+        }
+        if unusual != 0 {
+            out.truncate(start);
+        } else if unsafe_bytes != 0 || text.len() > LONGEST_BARE {
+            out.truncate(start + 1 + text.len());
+            out.push(quote);
+        } else {
+            out.truncate(start);
+            out.extend_from_slice(text.as_bytes());
+        }
+        unusual == 0
+    }
+
+    #[inline(never)]
+    fn write_any(&self, printer: &mut Printer<'_>, row: usize, out: &mut Vec<u8>) -> Result<(), Refusal> {
+        let start = out.len();
+        self.plain(printer, row, out)?;
+        let is_bare = printer.is_null(row) || matches!(printer.shape, Shape::Bare(_));
+        if is_bare && !self.has_mark(&out[start..]) { Ok(()) } else { self.enclose(out, start) }
+    }
+
+    /// Writes a value with no quotes or escapes.
+    fn plain(&self, printer: &mut Printer<'_>, row: usize, out: &mut Vec<u8>) -> Result<(), Refusal> {
+        let (start, literal) = (out.len(), self.dialect.null_literal.as_deref().unwrap_or_default().as_bytes());
+        if printer.is_null(row) {
+            out.extend_from_slice(literal);
+            return Ok(());
+        }
+        let separator = self.dialect.element_delimiter;
+        let mut item = |is_first: bool, printer: &mut Printer<'_>, row: usize| {
+            out.extend_from_slice(if is_first { &[] } else { separator.bytes() });
+            let start = out.len();
+            self.plain(printer, row, out)?;
+            let has_separator = (start..out.len()).any(|at| separator.is_at(out, at));
+            if has_separator { Err("has an element that holds the 'csv.array-element-delimiter'") } else { Ok(()) }
+        };
+        match &mut printer.shape {
+            Shape::Array(offsets, elements) => {
+                let items = offsets.items(row);
+                items.clone().try_for_each(|index| item(index == items.start, elements, index))?;
+                let reads_as_empty = out.len() == start && !items.is_empty();
+                return if reads_as_empty {
+                    Err("has one empty element and would be read as having none")
+                } else {
+                    Ok(())
+                };
+            }
+            Shape::Row(fields) => fields.iter_mut().enumerate().try_for_each(|(i, (_, f))| item(i == 0, f, row))?,
+            _ => printer.write_plain(row, out),
+        }
+        if !literal.is_empty() && out[start..] == *literal { Err("is the 'csv.null-literal'") } else { Ok(()) }
+    }
+
+    /// Whether reading would take some of this text for syntax.
+    fn has_mark(&self, text: &[u8]) -> bool {
+        let marks = [Some(self.dialect.delimiter), self.dialect.quote, self.dialect.escape];
+        (0..text.len()).any(|at| matches!(text[at], b'\n' | b'\r') || marks.iter().flatten().any(|m| m.is_at(text, at)))
+    }
+
+    /// Quotes or escapes the text at the end of `out`, if it needs that.
+    fn enclose(&self, out: &mut Vec<u8>, start: usize) -> Result<(), Refusal> {
+        let text = simdutf8::basic::from_utf8(&out[start..]).map_err(|_| "is not UTF-8")?;
+        let is_space = |c: char| c <= ' ';
+        let would_be_cut = text.starts_with('\u{feff}')
+            || (self.dialect.trims && (text.starts_with(is_space) || text.ends_with(is_space)))
+            || (self.dialect.has_comments && text.trim_start_matches(is_space).starts_with('#'));
+        if self.dialect.quote.is_some() {
+            let is_long = text.len() > LONGEST_BARE && text.encode_utf16().nth(LONGEST_BARE).is_some();
+            if would_be_cut || is_long || text.contains(|c| c <= self.highest_unsafe || c == self.escape) {
+                self.put_in_quotes(out, start);
+            }
+            return Ok(());
+        }
+        if !would_be_cut && !self.has_mark(text.as_bytes()) {
+            return Ok(());
+        }
+        let escape = self.dialect.escape.filter(|_| !would_be_cut).ok_or("needs quotes, which are disabled")?;
+        let text = text.to_owned();
+        out.truncate(start);
+        for character in text.chars() {
+            if [escape.character, self.dialect.delimiter.character, '\n', '\r'].contains(&character) {
+                out.extend_from_slice(escape.bytes());
+            }
+            out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+        }
+        Ok(())
+    }
+
+    /// Quotes the text at the end of `out`, doubling the quotes and escapes in it.
+    fn put_in_quotes(&self, out: &mut Vec<u8>, start: usize) {
+        let Some(quote) = self.dialect.quote else { return };
+        let (end, escape) = (out.len(), self.dialect.escape.unwrap_or(quote));
+        out.extend_from_slice(quote.bytes());
+        let (mut copied, mut at) = (start, start);
+        while let Some(distance) = memchr::memchr2(quote.first_byte(), escape.first_byte(), &out[at..end]) {
+            at += distance;
+            if let Some(mark) = [quote, escape].into_iter().find(|mark| mark.is_at(out, at)) {
+                out.extend_from_within(copied..at + mark.len());
+                copied = at;
+            }
+            at += 1;
+        }
+        out.extend_from_within(copied..end);
+        out.extend_from_slice(quote.bytes());
+        out.drain(start..end);
+    }
+}

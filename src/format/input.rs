@@ -1,0 +1,106 @@
+//! A file to be read, wherever it is stored and however it is compressed.
+
+use std::fmt::Debug;
+use std::io::{self, BufRead, BufReader, Read};
+use std::ops::Range;
+use std::sync::Arc;
+
+use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+
+use crate::error::{Error, failed};
+
+/// The stored bytes of a file.
+pub(crate) trait ByteSource: Debug + Send + Sync {
+    /// Reads a range, which may reach past the end.
+    fn open(&self, range: Range<u64>) -> io::Result<Box<dyn Read + Send>>;
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Compression {
+    Gzip,
+    Bzip2,
+    Xz,
+    Zstd,
+    Deflate,
+}
+
+/// A file, or the part of one that a core is to read.
+#[derive(Debug, Clone)]
+pub struct InputFile {
+    name: Arc<str>,
+    source: Arc<dyn ByteSource>,
+    compression: Option<Compression>,
+    size: u64,
+    range: Range<u64>,
+}
+
+impl InputFile {
+    pub(crate) fn new(name: &str, size: u64, source: Arc<dyn ByteSource>) -> Self {
+        let compression = match name.rsplit_once('.').filter(|_| size > 0).map(|(_, extension)| extension) {
+            Some("gz" | "gzip" | "GZ") => Some(Compression::Gzip),
+            Some("bz2") => Some(Compression::Bzip2),
+            Some("xz") => Some(Compression::Xz),
+            Some("zst" | "zstd") => Some(Compression::Zstd),
+            Some("deflate") => Some(Compression::Deflate),
+            _ => None,
+        };
+        Self { name: name.into(), source, compression, size, range: 0..u64::MAX }
+    }
+
+    /// A part of this file. A compressed file has only parts that start at 0.
+    pub(crate) fn part(&self, range: Range<u64>) -> Self {
+        Self { range, ..self.clone() }
+    }
+
+    /// The path, for messages.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The bytes to read: from 0 or a [record start](super::Codec::record_start), up to another or `u64::MAX`.
+    pub fn range(&self) -> Range<u64> {
+        self.range.clone()
+    }
+
+    /// A guess at the length of the whole file once it is decompressed.
+    pub(crate) fn estimated_length(&self) -> u64 {
+        self.size * if self.is_compressed() { 4 } else { 1 }
+    }
+
+    pub(crate) fn is_compressed(&self) -> bool {
+        self.compression.is_some()
+    }
+
+    /// Opens [`InputFile::range`], decompressed as the file's extension says.
+    pub fn open(&self) -> io::Result<Box<dyn Read + Send>> {
+        let stored = self.source.open(self.range())?;
+        let Some(compression) = self.compression else { return Ok(stored) };
+        let mut packed = BufReader::with_capacity(64 << 10, stored);
+        Ok(match compression {
+            Compression::Gzip => Box::new(MultiGzDecoder::new(packed)),
+            Compression::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),
+            Compression::Xz => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(packed)),
+            Compression::Zstd => Box::new(zstd::Decoder::with_buffer(packed)?),
+            // Hadoop writes a zlib header under this extension, and other tools write none.
+            Compression::Deflate => match *packed.fill_buf()? {
+                [method, flags, ..] if method & 0x0F == 8 && u16::from_be_bytes([method, flags]) % 31 == 0 => {
+                    Box::new(ZlibDecoder::new(packed))
+                }
+                _ => Box::new(DeflateDecoder::new(packed)),
+            },
+        })
+    }
+
+    /// The error for a failure to read this file.
+    pub(crate) fn unreadable(&self, cause: impl std::fmt::Display) -> Error {
+        failed!("Cannot read {}: {cause}", self.name)
+    }
+}
+
+#[cfg(test)]
+impl ByteSource for bytes::Bytes {
+    fn open(&self, range: Range<u64>) -> io::Result<Box<dyn Read + Send>> {
+        let clamp = |offset: u64| offset.min(self.len() as u64) as usize;
+        Ok(Box::new(io::Cursor::new(self.slice(clamp(range.start)..clamp(range.end)))))
+    }
+}

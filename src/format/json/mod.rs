@@ -1,0 +1,98 @@
+//! The `json` format, one object a line, and the change logs that are written in it.
+
+mod changelog;
+mod records;
+mod scan;
+mod syntax;
+mod write;
+
+use std::sync::Arc;
+
+pub(super) use changelog::Envelope;
+use changelog::{Changelog, Changes};
+use records::{JsonRecords, Objects};
+use syntax::JsonSyntax;
+use write::{JsonEncoder, JsonStyle};
+
+use super::text::{TextFile, TextTable};
+use super::{Batches, Codec, Encoder, Format, FormatContext, InputFile, ReadRequest};
+use crate::error::{Result, invalid, unsupported};
+use crate::types::{RowField, TypeKind};
+
+/// The longest line.
+pub(super) const LINE_LIMIT: usize = 128 << 20;
+
+#[derive(Debug)]
+pub(super) struct Json(pub Option<Envelope>);
+
+impl Format for Json {
+    fn codec(&self, context: &FormatContext<'_>) -> Result<Arc<dyn Codec>> {
+        if let Some(column) = context.columns.iter().find(|column| !fits(&column.data_type.kind)) {
+            return Err(unsupported!("In JSON, the type {} of column '{}'", column.data_type, column.name));
+        }
+        let options = &context.options;
+        options.flag("decode.json-parser.enabled")?;
+        let mut table = TextTable::new(context, options.flag("ignore-parse-errors")?.unwrap_or(false));
+        let needs_every_field = self.0.is_none() && options.flag("fail-on-missing-field")?.unwrap_or(false);
+        if needs_every_field && table.ignores_errors {
+            return Err(invalid!("'json.fail-on-missing-field' and 'json.ignore-parse-errors' cannot both be true."));
+        }
+        let changelog = self.0.map(|envelope| Changelog::new(envelope, options)).transpose()?;
+        if changelog.is_some() {
+            table.columns.push(RowField::new("retraction", TypeKind::Boolean.not_null()));
+        }
+        let style = Arc::new(JsonStyle::new(context, self.0)?);
+        Ok(Arc::new(JsonCodec { table, needs_every_field, changelog: changelog.map(Arc::new), style }))
+    }
+}
+
+/// Whether JSON can hold a type: the keys of its objects are strings.
+fn fits(kind: &TypeKind) -> bool {
+    match kind {
+        TypeKind::Array(element) => fits(&element.kind),
+        TypeKind::Multiset(element) => element.kind.is_string(),
+        TypeKind::Map(key, value) => key.kind.is_string() && fits(&value.kind),
+        _ => kind.fields().unwrap_or_default().iter().all(|field| fits(&field.data_type.kind)),
+    }
+}
+
+#[derive(Debug)]
+struct JsonCodec {
+    table: TextTable,
+    needs_every_field: bool,
+    changelog: Option<Arc<Changelog>>,
+    style: Arc<JsonStyle>,
+}
+
+fn text_file(file: &InputFile) -> TextFile {
+    TextFile { file: file.clone(), charset: Some(encoding_rs::UTF_8), record_limit: LINE_LIMIT }
+}
+
+impl Codec for JsonCodec {
+    fn read(&self, file: &InputFile, request: &Arc<ReadRequest>) -> Result<Batches> {
+        let stored = self.table.columns.len() - usize::from(self.is_changelog());
+        let objects = Objects::new(&self.table.columns[..stored], &request.needed_columns(), self.needs_every_field);
+        let records = JsonRecords { objects, changes: self.changelog.clone().map(Changes::new) };
+        let syntax = Arc::new(JsonSyntax { needs_every_field: self.needs_every_field });
+        Ok(self.table.read(text_file(file).open()?, Box::new(records), &(syntax as _), request))
+    }
+
+    fn encoder(&self) -> Result<Box<dyn Encoder>> {
+        if self.changelog.as_ref().is_some_and(|changelog| changelog.has_schema) {
+            return Err(unsupported!("Writing with 'debezium-json.schema-include'"));
+        }
+        Ok(Box::new(JsonEncoder(Arc::clone(&self.style))))
+    }
+
+    fn record_start(&self, file: &InputFile, offset: u64) -> Result<Option<u64>> {
+        text_file(file).line_start(offset)
+    }
+
+    fn applies_filters(&self) -> bool {
+        true
+    }
+
+    fn is_changelog(&self) -> bool {
+        self.changelog.is_some()
+    }
+}

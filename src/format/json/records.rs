@@ -1,0 +1,139 @@
+//! The rows of a block of JSON lines.
+
+use super::changelog::Changes;
+use super::scan::{self, Picker, byte, skip_spaces};
+use crate::error::Result;
+use crate::format::text::{Block, Cell, Faults, Records, excerpt};
+use crate::types::RowField;
+
+/// Why a line gives no rows. `None` is for one that is no JSON object.
+pub(super) type BadLine = Option<String>;
+
+/// The values that the query needs from each object of a block.
+pub(super) struct Objects {
+    picker: Picker,
+    /// The needed columns and their names, in the order of a row's cells.
+    columns: Vec<(usize, String)>,
+    needs_every_field: bool,
+    cells: Vec<Cell>,
+    places: Vec<usize>,
+}
+
+impl Objects {
+    pub(super) fn new(table: &[RowField], needed: &[usize], needs_every_field: bool) -> Self {
+        let columns: Vec<_> =
+            needed.iter().filter_map(|&index| Some((index, table.get(index)?.name.clone()))).collect();
+        let picker = Picker::new(columns.iter().map(|(_, name)| name.as_str()));
+        Self { picker, columns, needs_every_field, cells: Vec::new(), places: Vec::new() }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    fn truncate(&mut self, rows: usize) {
+        self.places.truncate(rows);
+        self.cells.truncate(rows * self.columns.len());
+    }
+
+    /// Adds a row for the object at `start`, and gives the object's end.
+    #[inline]
+    pub(super) fn push(&mut self, text: &mut Vec<u8>, start: usize, place: usize) -> Result<usize, BadLine> {
+        self.places.push(place);
+        self.cells.resize(self.cells.len() + self.columns.len(), Cell::NULL);
+        self.overlay(text, start)
+    }
+
+    /// Gives the last row the values that the object at `start` has.
+    #[inline]
+    pub(super) fn overlay(&mut self, text: &mut Vec<u8>, start: usize) -> Result<usize, BadLine> {
+        let first = self.cells.len() - self.columns.len();
+        let row = &mut self.cells[first..];
+        let end = self.picker.pick(text, start, row).ok_or(None)?;
+        if self.needs_every_field
+            && let Some(missing) = row.iter().position(|cell| cell.is_null())
+        {
+            return Err(Some(format!("the field '{}' is missing.", self.columns[missing].1)));
+        }
+        Ok(end)
+    }
+}
+
+pub(super) struct JsonRecords {
+    pub objects: Objects,
+    pub changes: Option<Changes>,
+}
+
+impl JsonRecords {
+    #[inline]
+    fn read_object(&mut self, text: &mut Vec<u8>, start: usize) -> Result<usize, BadLine> {
+        match &mut self.changes {
+            Some(changes) => changes.read(text, start, &mut self.objects),
+            None => self.objects.push(text, start, start),
+        }
+    }
+
+    /// Reads the objects of a line, which may stand in an array, and gives the start of the next line.
+    fn read_line(&mut self, text: &mut Vec<u8>, mut at: usize) -> Result<usize, BadLine> {
+        loop {
+            at = skip_spaces(text, at);
+            at = match byte(text, at) {
+                b'\n' => return Ok(at + 1),
+                b'{' => self.read_object(text, at)?,
+                b'[' => {
+                    let mut objects = Vec::new();
+                    let end = scan::elements(text, at, &mut objects).ok_or(None)?;
+                    objects.iter().try_for_each(|object| self.read_object(text, object.start as usize).map(drop))?;
+                    end
+                }
+                // The tombstone that follows a delete.
+                b'n' if self.changes.is_some() => scan::value_end(text, at).ok_or(None)?,
+                _ => return Err(None),
+            };
+            at += usize::from(byte(text, at) == b',');
+        }
+    }
+}
+
+impl Records for JsonRecords {
+    fn index(&mut self, block: &mut Block, faults: &mut Faults) -> Result<usize> {
+        self.objects.truncate(0);
+        let end = block.end_of_lines();
+        let is_utf8 = |text: &[u8]| simdutf8::basic::from_utf8(text).is_ok();
+        let line =
+            |block: &Block| block.start..block.start + memchr::memchr(b'\n', block.text()).map_or(0, |at| at + 1);
+        let all_utf8 = is_utf8(&block.bytes[block.start..end]);
+        while block.start < end && !faults.must_stop() {
+            let rows = self.objects.len();
+            let next = match all_utf8 || is_utf8(&block.bytes[line(block)]) {
+                true => self.read_line(&mut block.bytes, block.start),
+                false => Err(Some("the text is not UTF-8.".to_owned())),
+            };
+            block.start = next.unwrap_or_else(|problem| {
+                self.objects.truncate(rows);
+                let shown = || excerpt(block.bytes[line(block)].trim_ascii());
+                let not_json = || format!("{} is not JSON with one whole object a line.", shown());
+                faults.row(block.start, || problem.unwrap_or_else(not_json));
+                line(block).end
+            });
+        }
+        Ok(self.objects.len())
+    }
+
+    fn place(&self, row: usize) -> usize {
+        self.objects.places[row]
+    }
+
+    fn cells(&self, column: usize, rows: &[u32], text: &mut Vec<u8>, out: &mut Vec<Cell>) {
+        let Objects { columns, cells, .. } = &self.objects;
+        match (columns.binary_search_by_key(&column, |(index, _)| *index), &self.changes) {
+            (Ok(slot), _) => out.extend(rows.iter().map(|row| cells[*row as usize * columns.len() + slot])),
+            (Err(_), changes) => {
+                let [no, yes] = ["false", "true"].map(|word| Cell::append(text, |text| text.extend(word.bytes())));
+                let is_retraction =
+                    |row: u32| changes.as_ref().is_some_and(|changes| changes.retractions[row as usize]);
+                out.extend(rows.iter().map(|row| if is_retraction(*row) { yes } else { no }));
+            }
+        }
+    }
+}

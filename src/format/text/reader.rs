@@ -1,0 +1,219 @@
+//! Drives a text format over a file: index a block, test the filters, and convert the rows that pass.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{Array, ArrayRef, Int64Array, RecordBatch, RecordBatchOptions};
+use datafusion::arrow::compute::prep_null_mask_filter;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::common::cast::as_boolean_array;
+
+use super::{Block, Cell, Column, Faults, Syntax};
+use crate::error::Result;
+use crate::format::{Batches, FormatContext, ReadRequest, Warnings};
+use crate::java::Zone;
+use crate::types::RowField;
+
+/// After this much text a batch is given however few rows it has, which bounds memory and lets other tasks run.
+const TEXT_PER_BATCH: u64 = 4 << 20;
+
+/// Finds the rows and values of a format.
+pub(crate) trait Records: Send {
+    /// Consumes the whole records at the start of the block, and gives how many rows they hold.
+    fn index(&mut self, block: &mut Block, faults: &mut Faults) -> Result<usize>;
+
+    /// A place in the block that lies on a row's first line, and rises from row to row.
+    fn place(&self, row: usize) -> usize;
+
+    /// Appends the cells that some rows have in one of the table's columns.
+    fn cells(&self, column: usize, rows: &[u32], text: &mut Vec<u8>, out: &mut Vec<Cell>);
+}
+
+/// What every text format knows of its table.
+#[derive(Debug, Clone)]
+pub(crate) struct TextTable {
+    pub columns: Vec<RowField>,
+    pub ignores_errors: bool,
+    zone: Zone,
+    warnings: Warnings,
+}
+
+impl TextTable {
+    pub(crate) fn new(context: &FormatContext<'_>, ignores_errors: bool) -> Self {
+        let (zone, warnings) = (context.zone.clone(), context.warnings.clone());
+        Self { columns: context.columns.to_vec(), ignores_errors, zone, warnings }
+    }
+
+    /// Reads from `block` to the end of its file.
+    pub(crate) fn read(
+        &self,
+        block: Block,
+        records: Box<dyn Records>,
+        syntax: &Arc<dyn Syntax>,
+        request: &Arc<ReadRequest>,
+    ) -> Batches {
+        let target = |&index: &usize, counts_faults: bool| {
+            let field = self.columns[index].clone();
+            Target { index, column: Column::new(&field.data_type.kind, syntax, &self.zone), field, counts_faults }
+        };
+        let mut counted = request.columns.clone();
+        let mut tested = |index: &usize| {
+            let is_new = !counted.contains(index);
+            counted.push(*index);
+            target(index, is_new || !self.ignores_errors)
+        };
+        Box::new(Reader {
+            rows: Rows {
+                block,
+                records,
+                selected: Vec::new(),
+                cells: Vec::new(),
+                faults: Faults { are_ignored: self.ignores_errors, ..Faults::default() },
+            },
+            tested: request.filters.iter().map(|filter| filter.columns.iter().map(&mut tested).collect()).collect(),
+            given: request.columns.iter().map(|index| target(index, true)).collect(),
+            positions: Vec::new(),
+            request: Arc::clone(request),
+            warnings: self.warnings.clone(),
+            is_done: false,
+        })
+    }
+}
+
+/// A column of the table and the array that is being made of it.
+struct Target {
+    index: usize,
+    field: RowField,
+    column: Column,
+    /// False for the second conversion of the same cells.
+    counts_faults: bool,
+}
+
+/// The rows of the current block that are still wanted.
+struct Rows {
+    block: Block,
+    records: Box<dyn Records>,
+    selected: Vec<u32>,
+    cells: Vec<Cell>,
+    faults: Faults,
+}
+
+impl Rows {
+    fn convert(&mut self, target: &mut Target) -> Result<()> {
+        let (text, name) = (&mut self.block.bytes, &target.field.name);
+        self.cells.clear();
+        self.records.cells(target.index, &self.selected, text, &mut self.cells);
+        let mut bad = Vec::new();
+        let nulls = target.column.extend(text, &mut self.cells, &mut bad);
+        let place = |index: usize| self.records.place(self.selected[index] as usize);
+        if let Some((index, problem)) = bad.iter().min_by_key(|(index, _)| *index).filter(|_| target.counts_faults) {
+            self.faults.values(bad.len(), place(*index), || format!("column '{name}': {}", problem.describe(text)));
+        }
+        match nulls.first().filter(|_| !target.field.data_type.nullable) {
+            None => Ok(()),
+            Some(&index) => {
+                self.stop_at_fault()?;
+                Err(self.block.error(place(index), &format!("column '{name}' is NOT NULL but has no value.")))
+            }
+        }
+    }
+
+    fn stop_at_fault(&self) -> Result<()> {
+        match &self.faults.first {
+            Some((at, problem)) if !self.faults.are_ignored => Err(self.block.error(*at, problem)),
+            _ => Ok(()),
+        }
+    }
+}
+
+struct Reader {
+    rows: Rows,
+    /// The columns of each filter.
+    tested: Vec<Vec<Target>>,
+    given: Vec<Target>,
+    positions: Vec<i64>,
+    request: Arc<ReadRequest>,
+    warnings: Warnings,
+    is_done: bool,
+}
+
+fn finish(targets: &mut [Target], last: Option<ArrayRef>, schema: &SchemaRef, rows: usize) -> Result<RecordBatch> {
+    let arrays = targets.iter_mut().map(|target| target.column.finish()).chain(last.map(Ok)).collect::<Result<_>>()?;
+    let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    Ok(RecordBatch::try_new_with_options(Arc::clone(schema), arrays, &options)?)
+}
+
+impl Reader {
+    /// Indexes the block and selects the rows that meet the filters. Each filter sees only what the last one left.
+    fn select(&mut self) -> Result<()> {
+        let rows = &mut self.rows;
+        let count = rows.records.index(&mut rows.block, &mut rows.faults)?;
+        rows.selected.clear();
+        rows.selected.extend(0..count as u32);
+        for (filter, targets) in self.request.filters.iter().zip(&mut self.tested) {
+            let count = rows.selected.len();
+            if count == 0 {
+                break;
+            }
+            targets.iter_mut().try_for_each(|target| rows.convert(target))?;
+            rows.stop_at_fault()?;
+            let verdicts =
+                filter.predicate.evaluate(&finish(targets, None, &filter.schema, count)?)?.into_array(count)?;
+            let verdicts = as_boolean_array(&verdicts)?;
+            let passed = if verdicts.null_count() > 0 { prep_null_mask_filter(verdicts) } else { verdicts.clone() };
+            let mut kept = 0;
+            for index in passed.values().set_indices() {
+                rows.selected[kept] = rows.selected[index];
+                kept += 1;
+            }
+            rows.selected.truncate(kept);
+        }
+        Ok(())
+    }
+
+    /// Converts the selected rows, and reports the block's faults.
+    fn convert(&mut self) -> Result<()> {
+        let rows = &mut self.rows;
+        if !rows.selected.is_empty() {
+            self.given.iter_mut().try_for_each(|target| rows.convert(target))?;
+        }
+        if self.request.positions {
+            let position = |row: &u32| rows.block.offset_of(rows.records.place(*row as usize)) as i64;
+            self.positions.extend(rows.selected.iter().map(position));
+        }
+        rows.stop_at_fault()?;
+        if let Some((at, problem)) = rows.faults.first.take() {
+            self.warnings.dropped(rows.faults.rows, rows.faults.values, || rows.block.error(at, &problem).to_string());
+            (rows.faults.rows, rows.faults.values) = (0, 0);
+        }
+        Ok(())
+    }
+
+    fn next_batch(&mut self) -> Result<RecordBatch> {
+        let consumed = |block: &Block| block.offset_of(block.start);
+        let (start, mut count) = (consumed(&self.rows.block), 0);
+        loop {
+            self.select()?;
+            let (added, text) = (self.rows.selected.len(), consumed(&self.rows.block) - start);
+            if count == 0 && !self.rows.block.is_last {
+                let expected = (added as u64 * TEXT_PER_BATCH / text.max(1)).min(self.request.batch_size as u64);
+                self.given.iter_mut().for_each(|target| target.column.reserve(expected as usize));
+            }
+            self.convert()?;
+            count += added;
+            self.is_done = !self.rows.block.refill()?;
+            if self.is_done || count + added > self.request.batch_size || text >= TEXT_PER_BATCH {
+                let positions = Int64Array::from(std::mem::take(&mut self.positions));
+                let positions = self.request.positions.then(|| Arc::new(positions) as ArrayRef);
+                return finish(&mut self.given, positions, &self.request.schema, count);
+            }
+        }
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        (!self.is_done).then(|| self.next_batch().inspect_err(|_| self.is_done = true))
+    }
+}

@@ -28,10 +28,27 @@ mod connector;
 
 mod plan;
 
+mod describe;
+
 mod bind;
+
+mod provider;
+
+mod environment;
+
+mod table;
+
+#[cfg(feature = "cli")]
+pub mod cli;
 
 pub use catalog::{Column, ColumnKind, ObjectPath, PrimaryKey, Schema, SqlExpression, Watermark};
 pub use connector::{Connector, Registry, Sink, SinkWriter, TableContext, Transaction, Warnings, WriteRequest};
+/// The release of DataFusion that this crate is built on.
+pub use datafusion;
+pub use environment::{EnvironmentBuilder, TableEnvironment, TableResult};
 pub use error::{Error, ErrorKind, Result, Span};
 pub use format::{Batches, Codec, Encoder, Format, FormatContext, InputFile, Options, ReadRequest, RowFilter};
+pub use provider::{FunctionImplementation, extension_planners};
+pub use sql::{ScriptStatement, split_script};
+pub use table::*;
 pub use types::{FlinkType, RowField, TimeAttribute, TypeKind};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use datafusion::catalog::TableProvider;
 use datafusion::logical_expr::{AggregateUDF, Expr, ScalarUDF, WindowUDF};
 
-use crate::catalog::{Namespace, ObjectPath, TableDefinition, ViewDefinition};
+use crate::catalog::{Namespace, Object, ObjectPath, TableDefinition, ViewDefinition};
 use crate::error::Result;
 use crate::sql::ast::Name;
 
@@ -16,6 +16,23 @@ pub(crate) enum Relation {
     View(ObjectPath, Arc<ViewDefinition>),
     /// A table that the host registered with DataFusion.
     Foreign(ObjectPath, Arc<dyn TableProvider>),
+}
+
+impl Relation {
+    pub(crate) fn path(&self) -> &ObjectPath {
+        let (Self::Table(path, _) | Self::View(path, _) | Self::Foreign(path, _)) = self;
+        path
+    }
+}
+
+impl From<Relation> for Object {
+    fn from(relation: Relation) -> Self {
+        match relation {
+            Relation::Table(_, table) => Self::Table(table),
+            Relation::View(_, view) => Self::View(view),
+            Relation::Foreign(_, provider) => Self::Provider(provider),
+        }
+    }
 }
 
 /// A function of the host's.

@@ -2,7 +2,9 @@
 
 mod definition;
 mod schema;
+mod store;
 
 pub use definition::ObjectPath;
-pub(crate) use definition::{Namespace, TableDefinition, ViewDefinition};
+pub(crate) use definition::{Namespace, Object, TableDefinition, ViewDefinition};
 pub use schema::{Column, ColumnKind, PrimaryKey, Schema, SqlExpression, Watermark};
+pub(crate) use store::{Catalog, Catalogs, DEFAULT_CATALOG, DEFAULT_DATABASE, Database, IN_MEMORY};

@@ -74,6 +74,31 @@ pub struct Watermark {
     pub expression: SqlExpression,
 }
 
+impl Schema {
+    pub(crate) fn of(columns: Vec<Column>) -> Self {
+        Self { columns, ..Self::default() }
+    }
+
+    /// The column of this name.
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name == name)
+    }
+}
+
+impl PrimaryKey {
+    /// The given name, or the one that Flink 2 makes up.
+    pub(crate) fn full_name(&self) -> String {
+        self.name.clone().unwrap_or_else(|| format!("PK_{}", self.columns.join("_")))
+    }
+
+    /// The given name, or the one that Flink 1.11 made up from Java's `List.hashCode`.
+    pub(crate) fn classic_name(&self) -> String {
+        let combine = |hash: i32, next: i32| hash.wrapping_mul(31).wrapping_add(next);
+        let hashes = self.columns.iter().map(|column| column.encode_utf16().map(i32::from).fold(0, combine));
+        self.name.clone().unwrap_or_else(|| format!("PK_{}", hashes.fold(1, combine)))
+    }
+}
+
 impl Column {
     /// A physical column with no comment.
     pub fn new(name: impl Into<String>, data_type: FlinkType) -> Self {

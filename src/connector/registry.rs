@@ -63,6 +63,15 @@ impl Registry {
         self.formats.insert(name.into(), format);
     }
 
+    /// Whether the options name a connector or format that is not here, and not a misspelling of one that is.
+    pub(crate) fn is_beyond(&self, options: &crate::sql::ast::Options) -> bool {
+        let lacks = |key: &str, known: Vec<&String>| {
+            options.get(key).is_some_and(|name| suggestion(name, known.into_iter().map(String::as_str)).is_empty())
+        };
+        lacks("connector", self.connectors.keys().collect())
+            || (options.contains_key("connector") && lacks("format", self.formats.keys().collect()))
+    }
+
     pub(super) fn format(&self, name: &str) -> Result<&dyn Format> {
         find(&self.formats, "format", name)
     }

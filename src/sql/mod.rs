@@ -1,8 +1,8 @@
 //! Flink's grammar: the syntax tree, its parser and its printer.
 
 pub(crate) mod ast;
-mod keywords;
-mod lexer;
+pub(crate) mod keywords;
+pub(crate) mod lexer;
 mod parser;
 pub(crate) mod print;
 mod script;

@@ -1,7 +1,8 @@
 //! Short ways to make common nodes.
 
 use super::{
-    Call, Definition, Expr, Ident, Name, Query, QueryBody, Select, SelectItem, Statement, TableRef, TableRefKind,
+    Call, Definition, Expr, Ident, Insert, Name, Query, QueryBody, Select, SelectItem, Statement, TableRef,
+    TableRefKind,
 };
 use crate::error::Span;
 
@@ -61,5 +62,12 @@ impl Select {
 impl TableRef {
     pub(crate) fn named(name: Name) -> Self {
         Self { span: name.span, kind: TableRefKind::Named { name, options: Vec::new(), as_of: None }, alias: None }
+    }
+}
+
+impl Insert {
+    /// `INSERT INTO table query`
+    pub(crate) fn new(table: Name, query: Query) -> Self {
+        Self { table, options: Vec::new(), overwrite: false, static_partition: Vec::new(), columns: Vec::new(), query }
     }
 }

@@ -30,11 +30,12 @@ impl Parser<'_> {
         self.nested(|parser| {
             let start = parser.peek().span;
             let (mut kind, mut spelling) = parser.type_kind().map_err(|error| error.at(parser.since(start)))?;
-            while let Some(array) = parser.eat_one(&[("ARRAY", true), ("MULTISET", false)]) {
+            let suffixes = ["ARRAY", "MULTISET", "NOT NULL ARRAY", "NOT NULL MULTISET"].map(|suffix| (suffix, suffix));
+            while let Some(suffix) = parser.eat_one(&suffixes) {
                 parser.grow()?;
-                let element = Box::new(kind.nullable());
-                kind = if array { TypeKind::Array(element) } else { TypeKind::Multiset(element) };
-                spelling.push_str(if array { " ARRAY" } else { " MULTISET" });
+                let element = Box::new(kind.with_nullable(!suffix.starts_with("NOT")));
+                kind = if suffix.ends_with("ARRAY") { TypeKind::Array(element) } else { TypeKind::Multiset(element) };
+                spelling = format!("{spelling} {suffix}");
             }
             Ok(TypeName { data_type: kind.nullable(), spelling })
         })
@@ -53,7 +54,8 @@ impl Parser<'_> {
             "SMALLINT" => plain(TypeKind::SmallInt),
             "INT" | "INTEGER" => Ok((TypeKind::Int, "INTEGER".to_owned())),
             "BIGINT" => plain(TypeKind::BigInt),
-            "FLOAT" | "REAL" => Ok((TypeKind::Float, word)),
+            "FLOAT" => plain(TypeKind::Float),
+            "REAL" => Err(invalid!("Flink has no type REAL. Write FLOAT or DOUBLE.")),
             "DOUBLE" => {
                 self.eat("PRECISION");
                 plain(TypeKind::Double)
@@ -103,8 +105,8 @@ impl Parser<'_> {
 
     fn sized_type(&mut self, name: &str, default: u32, kind: fn(u32) -> TypeKind) -> Result<Spelled> {
         let (length, spelling) = self.type_parameter()?;
-        if length.is_some_and(|length| !(1..=MAX_LENGTH).contains(&length)) {
-            return Err(invalid!("The length of {name} must be between 1 and {MAX_LENGTH}."));
+        if length > Some(MAX_LENGTH) {
+            return Err(invalid!("The length of {name} must be at most {MAX_LENGTH}."));
         }
         self.after("CHARACTER SET", Self::ident)?;
         Ok((kind(length.unwrap_or(default)), format!("{name}{spelling}")))
@@ -114,9 +116,11 @@ impl Parser<'_> {
         if !self.eat("(") {
             return Ok((TypeKind::Decimal(10, 0), "DECIMAL".to_owned()));
         }
-        let (precision, scale): (u8, Option<u8>) = (self.integer()?, self.after(",", Self::integer)?);
+        // Flink lowers a precision that is too high, here and for times.
+        let precision = self.integer::<u32>()?.min(MAX_DECIMAL_PRECISION.into()) as u8;
+        let scale: Option<u8> = self.after(",", Self::integer)?;
         self.expect(")")?;
-        if !(1..=MAX_DECIMAL_PRECISION).contains(&precision) {
+        if precision == 0 {
             return Err(invalid!("The precision of DECIMAL must be between 1 and {MAX_DECIMAL_PRECISION}."));
         }
         if scale > Some(precision) {
@@ -128,9 +132,7 @@ impl Parser<'_> {
 
     fn time_type(&mut self, name: &str) -> Result<Spelled> {
         let (precision, parameter) = self.type_parameter()?;
-        let digits = precision.unwrap_or(if name == "TIME" { 0 } else { 6 });
-        let digits = u8::try_from(digits).ok().filter(|digits| *digits <= 9);
-        let digits = digits.ok_or_else(|| invalid!("The precision of {name} must be between 0 and 9."))?;
+        let digits = precision.unwrap_or(if name == "TIME" { 0 } else { 6 }).min(9) as u8;
         let spelling = format!("{name}{parameter}");
         if name == "TIMESTAMP_LTZ" {
             return Ok((TypeKind::TimestampLtz(digits), spelling));

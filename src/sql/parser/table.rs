@@ -54,7 +54,7 @@ impl Parser<'_> {
         if !self.eat("(") {
             return Ok(like);
         }
-        while !self.eat(")") {
+        while like.merges.is_empty() || !self.eat(")") {
             let start = self.peek().span;
             let (merge, feature) = (self.expect_one(MERGES)?, self.expect_one(FEATURES)?);
             if like.merges.iter().any(|(_, earlier)| *earlier == feature) {
@@ -119,6 +119,9 @@ impl Parser<'_> {
         let source = if self.eat("AS") {
             ColumnSource::Computed(self.expr()?)
         } else {
+            if self.at("INTERVAL") {
+                return Err(syntax("A column cannot be declared with an interval type.", self.peek().span));
+            }
             let data_type = self.nullable_type()?.data_type;
             if self.eat("METADATA") {
                 ColumnSource::Metadata {

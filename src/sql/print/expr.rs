@@ -81,10 +81,14 @@ fn case_text(operand: Option<&Expr>, branches: &[(Expr, Expr)], otherwise: Optio
     if let Some(long) = operand.take_if(|operand| operand.len() > LONGEST_REPEATED) {
         text = format!("CASE {long}");
     }
-    for (when, then) in branches {
+    // The parser gives each value of `WHEN a, b THEN result` a copy of the result.
+    for group in branches.chunk_by(|(_, first), (_, second)| first.span == second.span && first.span.end > 0) {
+        let (when, then) = &group[0];
+        let values = || list(group, |(value, _)| expr_text(value));
         let condition = match &operand {
+            Some(operand) if group.len() > 1 => format!("{operand} IN ({})", values()),
             Some(operand) => format!("{operand} = {}", above(when, Precedence::Comparison)),
-            None => expr_text(when),
+            None => values(),
         };
         text += &format!(" WHEN {condition} THEN {}", expr_text(then));
     }
@@ -152,6 +156,7 @@ fn number_text(number: &str) -> String {
     match (digits.trim_start_matches('0').split_at_checked(1), exponent.parse::<i32>()) {
         (Some((first, rest)), Ok(exponent)) => {
             let exponent = i64::from(exponent) + rest.len() as i64 - fraction.len() as i64;
+            let rest = if fraction.is_empty() { rest.trim_end_matches('0') } else { rest };
             format!("{sign}{first}{}E{exponent}", clause(".", rest.to_owned()))
         }
         (None, _) => "0E0".to_owned(),
@@ -159,10 +164,10 @@ fn number_text(number: &str) -> String {
     }
 }
 
-/// Text that is not printable ASCII becomes a Unicode literal.
+/// Text that is not ASCII becomes a Unicode literal.
 fn string_text(text: &str) -> String {
     let is_plain = |unit: u16| (0x20..0x80).contains(&unit);
-    if text.encode_utf16().all(is_plain) {
+    if text.is_ascii() {
         return quote_string(text);
     }
     let escaped = text.encode_utf16().map(|unit| match char::from_u32(unit.into()).filter(|_| is_plain(unit)) {

@@ -1,0 +1,94 @@
+//! Scripts, and the notices and errors about them. All go to standard error.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::environment::print::escaped;
+use crate::error::{Error, Result, Span, failed};
+use crate::sql::ScriptStatement;
+
+pub(super) struct Script {
+    pub name: String,
+    pub text: String,
+}
+
+impl Script {
+    pub(super) fn new(name: &str, text: String) -> Self {
+        Self { name: name.to_owned(), text }
+    }
+
+    /// The path `-` is standard input.
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let (name, text) = match path.to_str() {
+            Some("-") => ("standard input".to_owned(), io::read_to_string(io::stdin())),
+            _ => (path.display().to_string(), std::fs::read_to_string(path)),
+        };
+        Ok(Self::new(&name, text.map_err(|error| failed!("Cannot read {name}: {error}."))?))
+    }
+
+    pub(super) fn read_all(paths: &[PathBuf]) -> Result<Vec<Self>> {
+        paths.iter().map(|path| Self::read(path)).collect()
+    }
+
+    pub(super) fn line_of(&self, offset: usize) -> usize {
+        1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset.min(self.text.len())]).count()
+    }
+
+    /// The message, and below it the line at fault.
+    pub(super) fn explain(&self, statement: &ScriptStatement, error: &Error) -> String {
+        let span = error.span().filter(|span| statement.text.get(span.start..span.end).is_some());
+        let span = span.unwrap_or(Span { start: 0, end: statement.text.len() });
+        let (start, end) = (statement.offset + span.start, statement.offset + span.end);
+        let line_start = self.text[..start].rfind('\n').map_or(0, |at| at + 1);
+        let line_end = self.text[start..].find(['\r', '\n']).map_or(self.text.len(), |at| start + at);
+        let snippet = Snippet::source(&self.text[line_start..line_end])
+            .path(escaped(&self.name, &[]))
+            .line_start(self.line_of(start))
+            .annotation(AnnotationKind::Primary.span(start - line_start..end.min(line_end) - line_start));
+        format!("{error}\n{}", Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]))
+    }
+}
+
+/// The given scripts, and the `.sql` files anywhere below the given folders.
+pub(super) fn find_scripts(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            found.push(path.clone());
+            continue;
+        }
+        let mut below = Vec::new();
+        for entry in path.read_dir().map_err(|error| failed!("Cannot read {}: {error}.", path.display()))? {
+            let entry = entry?;
+            // A link to a folder is not followed: it may lead in a circle.
+            if entry.file_type()?.is_dir()
+                || (entry.path().is_file() && entry.path().extension().is_some_and(|end| end == "sql"))
+            {
+                below.push(entry.path());
+            }
+        }
+        below.sort();
+        found.extend(find_scripts(&below)?);
+    }
+    Ok(found)
+}
+
+/// There is nowhere to report that standard error is closed.
+pub(super) fn say(label: &str, text: &str) {
+    let _ = io::stderr().write_all(format!("[{label}] {}\n", escaped(text, &['\n'])).as_bytes());
+}
+
+pub(super) fn notice(label: &str, text: &str) {
+    say(label, &escaped(text, &[]));
+}
+
+pub(super) fn error(error: &Error) {
+    say("ERROR", &error.to_string());
+}
+
+/// `1 thing` or `2 things`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,80 @@
+//! The `datafusion-flink` client, and a way to put Flink's catalogs into a `datafusion-cli` of one's own.
+
+mod arguments;
+mod case;
+mod check;
+mod client;
+mod context;
+mod editor;
+mod messages;
+mod output;
+mod shell;
+mod test;
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use client::{Client, Stop};
+pub use context::FlinkCliContext;
+use messages::Script;
+
+use crate::error::Result;
+
+/// DataFusion walks plans by recursion. Only the part of a stack that is used takes memory.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Runs the client on the arguments of this process.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let work = move || -> Result<bool> {
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
+        let outcome = runtime.block_on(run(arguments));
+        runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+        outcome
+    };
+    match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(|thread| thread.join()) {
+        Ok(Ok(Ok(true))) => return ExitCode::SUCCESS,
+        Ok(Ok(Ok(false)) | Err(_)) => {}
+        Ok(Ok(Err(error))) => messages::error(&error),
+        Err(error) => messages::error(&error.into()),
+    }
+    ExitCode::FAILURE
+}
+
+/// Whether everything succeeded.
+async fn run(arguments: Arguments) -> Result<bool> {
+    let Arguments { command, setup, scripts, output } = arguments;
+    match command {
+        Some(Command::Check { files }) => return check::run(&files, &setup).await,
+        Some(Command::Test { paths, update }) => return test::run(&paths, update, &setup).await,
+        None => {}
+    }
+    let mut client = Client::new(setup.environment(setup.builder())?, output);
+    let mut queue = Script::read_all(&scripts.file)?;
+    queue.extend(scripts.command.into_iter().map(|text| Script::new("command", text)));
+    let interactive = queue.is_empty() && io::stdin().is_terminal();
+    if queue.is_empty() && !interactive {
+        queue.push(Script::read("-".as_ref())?);
+    }
+    let initial = Script::read_all(&setup.init)?;
+    if !interactive {
+        arguments::verify_mock_names(&client.environment, initial.iter().chain(&queue))?;
+    }
+    for (script, keep_going) in
+        initial.iter().map(|script| (script, false)).chain(queue.iter().map(|script| (script, scripts.keep_going)))
+    {
+        match client.run_script(script, keep_going).await {
+            Ok(()) => {}
+            Err(Stop::Quit) => return Ok(!client.has_failed),
+            Err(Stop::Failure) => return Ok(false),
+        }
+    }
+    if interactive {
+        shell::run(&mut client).await?;
+    }
+    client.environment.verify_mocks()?;
+    Ok(interactive || !client.has_failed)
+}

@@ -1,0 +1,120 @@
+//! Standard output, and the formats of rows.
+
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, RecordBatch, StringViewArray};
+use datafusion::arrow::csv;
+use datafusion::arrow::datatypes::{DataType, Field, Fields, Schema};
+use datafusion_cli::print_format::PrintFormat;
+use datafusion_cli::print_options::MaxRows;
+use indicatif::WeakProgressBar;
+
+use super::arguments::OutputOptions;
+use crate::environment::TableResult;
+use crate::environment::print::{Look, TableOptions, write_table};
+use crate::error::{Result, failed};
+
+pub(super) struct Output {
+    out: BufWriter<Stdout>,
+    /// It is cleared before the first byte is printed.
+    pub progress: Option<WeakProgressBar>,
+    /// The reader of a pipe has gone.
+    pub is_closed: bool,
+}
+
+impl Output {
+    pub(super) fn new() -> Self {
+        Self { out: BufWriter::with_capacity(1 << 16, io::stdout()), progress: None, is_closed: false }
+    }
+
+    fn watch<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
+        result.inspect_err(|error| self.is_closed |= error.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Some(bar) = self.progress.take().and_then(|bar| bar.upgrade()) {
+            bar.finish_and_clear();
+        }
+        let result = self.out.write(bytes);
+        self.watch(result)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let result = self.out.flush();
+        self.watch(result)
+    }
+}
+
+pub(super) async fn write_result(result: TableResult, options: OutputOptions, out: &mut Output) -> Result<()> {
+    let max_rows = if let MaxRows::Limited(rows) = options.maxrows { rows } else { usize::MAX };
+    let table = TableOptions { max_rows, escapes: io::stdout().is_terminal() };
+    match options.format {
+        _ if result.look == Look::Text => write_table(result.cells().await?, table, out).await,
+        PrintFormat::Table => write_table(result.cells().await?, table, out).await,
+        PrintFormat::Automatic if table.escapes => write_table(result.cells().await?, table, out).await,
+        PrintFormat::Csv | PrintFormat::Automatic => write_delimited(result, b',', table, out).await,
+        PrintFormat::Tsv => write_delimited(result, b'\t', table, out).await,
+        PrintFormat::Json => write_json(result, true, table, out).await,
+        PrintFormat::NdJson => write_json(result, false, table, out).await,
+    }
+}
+
+/// A header, and then the cells of the table format. NULL is an empty field.
+async fn write_delimited(result: TableResult, delimiter: u8, options: TableOptions, out: &mut Output) -> Result<()> {
+    let mut cells = result.cells().await?;
+    let fields: Fields =
+        cells.columns.iter().map(|column| Field::new(&column.name, DataType::Utf8View, true)).collect();
+    let schema = Arc::new(Schema::new(fields));
+    let (mut batch, mut header) = (RecordBatch::new_empty(Arc::clone(&schema)), true);
+    loop {
+        let mut writer = csv::WriterBuilder::new().with_delimiter(delimiter).with_header(header).build(Vec::new());
+        writer.write(&batch)?;
+        let text = String::from_utf8(writer.into_inner()).map_err(|error| failed!("{error}"))?;
+        out.write_all(options.shown(&text, &['\n', '\t']).as_bytes())?;
+        if cells.endless {
+            out.flush()?;
+        }
+        let Some((columns, _)) = cells.next().await? else { return Ok(()) };
+        let columns = columns.into_iter().map(|column: StringViewArray| Arc::new(column) as ArrayRef).collect();
+        (batch, header) = (RecordBatch::try_new(Arc::clone(&schema), columns)?, false);
+    }
+}
+
+/// An object for each row, on a line of its own, with values as `JSON_OBJECT` writes them.
+async fn write_json(result: TableResult, in_array: bool, options: TableOptions, out: &mut Output) -> Result<()> {
+    let mut cells = result.into_json()?.cells().await?;
+    let keys: Vec<_> =
+        cells.columns.iter().map(|column| serde_json::Value::from(column.name.as_str()).to_string()).collect();
+    let (mut line, mut is_first) = (String::new(), true);
+    while let Some((columns, rows)) = cells.next().await? {
+        let mut values: Vec<_> = columns.iter().map(StringViewArray::iter).collect();
+        for _ in 0..rows {
+            line.clear();
+            line.push_str(if !in_array {
+                ""
+            } else if std::mem::take(&mut is_first) {
+                "["
+            } else {
+                ",\n"
+            });
+            for (index, (key, values)) in keys.iter().zip(&mut values).enumerate() {
+                line.extend([if index == 0 { "{" } else { "," }, key, ":", values.next().flatten().unwrap_or("null")]);
+            }
+            line.push_str(if in_array { "}" } else { "}\n" });
+            out.write_all(options.shown(&line, &['\n']).as_bytes())?;
+        }
+        if cells.endless {
+            out.flush()?;
+        }
+    }
+    Ok(out.write_all(if !in_array {
+        b""
+    } else if is_first {
+        b"[]\n"
+    } else {
+        b"]\n"
+    })?)
+}

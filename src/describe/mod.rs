@@ -1,0 +1,9 @@
+//! What `DESCRIBE` and `SHOW CREATE` print.
+
+mod create;
+mod layout;
+mod node;
+
+pub(crate) use create::{create_catalog_text, create_table_text, create_view_text};
+pub(crate) use layout::{Report, describe, visible_schema};
+pub(crate) use node::{DescribePlanner, describe_plan};

@@ -1,0 +1,98 @@
+//! Makes environments.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::prelude::{SessionConfig, SessionContext};
+use parking_lot::Mutex;
+use sysinfo::{MemoryRefreshKind, System};
+
+use super::{Shared, TableEnvironment};
+use crate::catalog::{DEFAULT_CATALOG, DEFAULT_DATABASE};
+use crate::error::{Result, invalid};
+use crate::plan;
+use crate::provider::Layer;
+
+/// The choices for a new [`TableEnvironment`].
+#[derive(Clone, Default)]
+#[must_use]
+pub struct EnvironmentBuilder {
+    session: Option<SessionContext>,
+    keep_query_planner: bool,
+    memory_limit: Option<usize>,
+    dry_run: bool,
+    settings: BTreeMap<String, String>,
+}
+
+impl EnvironmentBuilder {
+    /// Adds Flink SQL to this session, as [`TableEnvironment::attach`] does.
+    pub fn session(self, session: &SessionContext) -> Self {
+        Self { session: Some(session.clone()), ..self }
+    }
+
+    /// Leaves the session's query planner in place. That planner must use [`extension_planners`](crate::extension_planners).
+    pub fn keep_query_planner(self) -> Self {
+        Self { keep_query_planner: true, ..self }
+    }
+
+    /// The bytes that queries may hold before they spill to disk or fail. The default is three quarters of the memory
+    /// of the machine or container.
+    pub fn memory_limit(self, bytes: usize) -> Self {
+        Self { memory_limit: Some(bytes), ..self }
+    }
+
+    /// Checks statements, and reads and writes no data. Tables on any connector are empty.
+    pub fn dry_run(self) -> Self {
+        Self { dry_run: true, ..self }
+    }
+
+    /// Sets an option, as `SET` does. `RESET` comes back to this value.
+    pub fn set(mut self, key: &str, value: &str) -> Self {
+        self.settings.insert(key.to_owned(), value.to_owned());
+        self
+    }
+
+    /// Makes the environment.
+    pub fn build(self) -> Result<TableEnvironment> {
+        let context = match self.session {
+            Some(_) if self.memory_limit.is_some() => {
+                return Err(invalid!("A session that exists has its own memory limit."));
+            }
+            Some(session) => session,
+            None => own_session(self.memory_limit.or_else(default_memory_limit))?,
+        };
+        let layer = Layer::install(&context, self.keep_query_planner, self.dry_run)?;
+        let shared = Arc::new(Shared {
+            initial_settings: self.settings,
+            initial_options: Arc::clone(context.state_ref().read().config_options()),
+            changing: Mutex::default(),
+            latest_plan: Mutex::default(),
+        });
+        let environment = TableEnvironment { context, layer, shared };
+        environment.reset(None)?;
+        Ok(environment)
+    }
+}
+
+fn own_session(memory_limit: Option<usize>) -> Result<SessionContext> {
+    let config = SessionConfig::new()
+        .with_default_catalog_and_schema(DEFAULT_CATALOG, DEFAULT_DATABASE)
+        .with_create_default_catalog_and_schema(false)
+        .with_information_schema(true);
+    let mut runtime = RuntimeEnvBuilder::new();
+    if let Some(bytes) = memory_limit {
+        runtime = runtime.with_memory_pool(Arc::new(FairSpillPool::new(bytes)));
+    }
+    Ok(SessionContext::new_with_config_rt(plan::tune(config), runtime.build_arc()?))
+}
+
+/// A quarter is left for what the pool does not count, such as read buffers.
+fn default_memory_limit() -> Option<usize> {
+    let mut system = System::new();
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let machine = Some(system.total_memory()).filter(|bytes| *bytes > 0)?;
+    let total = system.cgroup_limits().map_or(machine, |container| container.total_memory.min(machine));
+    usize::try_from(total / 4 * 3).ok()
+}

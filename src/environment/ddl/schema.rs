@@ -1,0 +1,225 @@
+//! Checks a table's schema, and finds the types of its computed columns.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::Ddl;
+use crate::bind;
+use crate::catalog::{Column, ColumnKind, PrimaryKey, Schema, SqlExpression, TableDefinition, Watermark};
+use crate::error::{Error, Result, invalid, suggestion};
+use crate::sql::ast::{
+    Call, ColumnDefinition, ColumnSource, Elements, Expr, ExprKind, Ident, KeyDefinition, Literal, TypeName,
+};
+use crate::sql::print::expr_text;
+use crate::types::{FlinkType, TimeAttribute, TypeKind};
+
+/// An expression of this statement. Its empty text says that it has not been resolved.
+fn unresolved(expr: &Expr) -> SqlExpression {
+    SqlExpression { ast: Arc::new(expr.clone()), text: String::new() }
+}
+
+pub(super) fn declared_column(definition: &ColumnDefinition) -> Column {
+    let (kind, data_type) = match &definition.source {
+        ColumnSource::Physical(data_type) => (ColumnKind::Physical, data_type.clone()),
+        ColumnSource::Computed(expr) => (ColumnKind::Computed(unresolved(expr)), TypeKind::Null.nullable()),
+        ColumnSource::Metadata { data_type, key, is_virtual } => {
+            (ColumnKind::Metadata { key: key.clone(), is_virtual: *is_virtual }, data_type.clone())
+        }
+    };
+    Column { kind, comment: definition.comment.clone(), ..Column::new(&definition.name.name, data_type) }
+}
+
+pub(super) fn declared_key(key: &KeyDefinition, schema: &Schema) -> Result<PrimaryKey> {
+    let columns = key.columns.iter().map(|column| position(schema, column).map(|_| column.name.clone()));
+    Ok(PrimaryKey { name: key.name.clone(), columns: columns.collect::<Result<_>>()? })
+}
+
+pub(super) fn declared_watermark((column, expr): &(Ident, Expr), schema: &Schema) -> Result<Watermark> {
+    position(schema, column)?;
+    Ok(Watermark { column: column.name.clone(), expression: unresolved(expr) })
+}
+
+pub(super) fn position(schema: &Schema, name: &Ident) -> Result<usize> {
+    schema.columns.iter().position(|column| column.name == name.name).ok_or_else(|| {
+        let hint = suggestion(&name.name, schema.columns.iter().map(|column| column.name.as_str()));
+        invalid!("The table has no column '{}'.{hint}", name.name).at(name.span)
+    })
+}
+
+pub(super) fn require_distinct<'a>(names: impl IntoIterator<Item = &'a Ident>) -> Result<()> {
+    let mut seen = HashSet::new();
+    match names.into_iter().find(|name| !seen.insert(&name.name)) {
+        Some(twin) => Err(invalid!("The column '{}' is named twice.", twin.name).at(twin.span)),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn require_distinct_elements(elements: &Elements) -> Result<()> {
+    require_distinct(elements.columns.iter().map(|column| &column.name))?;
+    require_distinct(elements.primary_key.iter().flat_map(|key| &key.columns))
+}
+
+fn require_physical(schema: &Schema, names: &[String], role: &str) -> Result<()> {
+    names.iter().try_for_each(|name| match schema.column(name).map(|column| &column.kind) {
+        Some(ColumnKind::Physical) => Ok(()),
+        Some(_) => Err(invalid!("The {role} '{name}' must be a physical column, not a computed or metadata one.")),
+        None => Err(invalid!("The {role} '{name}' must be a column of the table.")),
+    })
+}
+
+fn require_distinct_metadata(schema: &Schema) -> Result<()> {
+    let mut readers = HashMap::new();
+    for column in &schema.columns {
+        if let ColumnKind::Metadata { key, .. } = &column.kind
+            && let key = key.as_ref().unwrap_or(&column.name)
+            && let Some(first) = readers.insert(key, &column.name)
+        {
+            return Err(invalid!("The columns '{first}' and '{}' both read the metadata '{key}'.", column.name));
+        }
+    }
+    Ok(())
+}
+
+/// An error in an expression of an earlier statement has no place in this one.
+fn placed(error: Error, expression: &SqlExpression, owner: std::fmt::Arguments) -> Error {
+    if expression.text.is_empty() { error.at(expression.ast.span) } else { error.within(owner) }
+}
+
+impl Ddl<'_> {
+    /// Makes every check of a table whose columns have distinct names.
+    pub(super) fn resolve(&self, mut table: TableDefinition) -> Result<TableDefinition> {
+        let schema = &mut table.schema;
+        let key = schema.primary_key.as_ref().map(|key| key.columns.clone()).unwrap_or_default();
+        require_physical(schema, &key, "primary key column")?;
+        require_physical(schema, &table.partition_keys, "partition key")?;
+        require_physical(schema, table.distribution.as_ref().map_or(&[], |by| &by.columns), "bucket key")?;
+        require_distinct_metadata(schema)?;
+        for column in &mut schema.columns {
+            column.data_type.nullable &= !key.contains(&column.name);
+            column.time_attribute = None;
+        }
+        let is_input = |column: &&Column| !matches!(column.kind, ColumnKind::Computed(_));
+        let inputs: Vec<_> = schema.columns.iter().filter(is_input).cloned().collect();
+        for column in &mut schema.columns {
+            if let ColumnKind::Computed(expression) = &mut column.kind {
+                let typed = bind::row_expression(&expression.ast, &inputs, self.context).map_err(|error| {
+                    placed(error, expression, format_args!("the computed column '{}'", column.name))
+                })?;
+                column.data_type = typed.data_type;
+                column.time_attribute = typed.time_attribute;
+                self.settle(expression, &inputs);
+            }
+        }
+        if let Some(watermark) = &mut schema.watermark {
+            self.resolve_watermark(watermark, &mut schema.columns)
+                .map_err(|error| placed(error, &watermark.expression, format_args!("the watermark")))?;
+        }
+        Ok(table)
+    }
+
+    fn resolve_watermark(&self, watermark: &mut Watermark, columns: &mut [Column]) -> Result<()> {
+        let name = &watermark.column;
+        let index = columns.iter().position(|column| column.name == *name);
+        let index = index.ok_or_else(|| invalid!("The time column '{name}' must be a column of the table."))?;
+        let time = &columns[index].data_type.kind;
+        let is_coarse = |kind: &TypeKind| matches!(kind, TypeKind::Timestamp(0..=3) | TypeKind::TimestampLtz(0..=3));
+        if !is_coarse(time) {
+            return Err(invalid!(
+                "The time column '{name}' must be TIMESTAMP or TIMESTAMP_LTZ with at most 3 digits, not {time}."
+            ));
+        }
+        if columns[index].time_attribute.is_some() {
+            return Err(invalid!("The column '{name}' is processing time, and cannot have a watermark."));
+        }
+        let expression = &mut watermark.expression;
+        let from_source = matches!(&expression.ast.kind, ExprKind::Call(call)
+            if call.args.is_empty() && call.name.simple().is_some_and(|name| name.eq_ignore_ascii_case("SOURCE_WATERMARK")));
+        if !from_source {
+            let kind = bind::row_expression(&expression.ast, columns, self.context)?.data_type.kind;
+            if !is_coarse(&kind) || std::mem::discriminant(&kind) != std::mem::discriminant(time) {
+                return Err(invalid!("The watermark of '{name}' must be a {time}, as the column is, not {kind}."));
+            }
+        }
+        self.settle(expression, columns);
+        columns[index].time_attribute = Some(TimeAttribute::Rowtime);
+        Ok(())
+    }
+
+    /// Fixes the functions that a checked expression calls, and its text.
+    fn settle(&self, expression: &mut SqlExpression, columns: &[Column]) {
+        let mut expr = Expr::clone(&expression.ast);
+        self.qualify_functions(&mut expr);
+        expression.ast = Arc::new(expr.clone());
+        self.spell_out(&mut expr, columns);
+        expression.text = expr_text(&expr);
+    }
+
+    #[recursive::recursive]
+    fn qualify_functions(&self, expr: &mut Expr) {
+        if let ExprKind::Call(call) = &mut expr.kind {
+            self.qualify_function(&mut call.name);
+        }
+        expr.operands_mut().into_iter().for_each(|operand| self.qualify_functions(operand));
+    }
+
+    /// Adds the casts that Flink shows: those that bring the operands of a few functions to one type.
+    #[recursive::recursive]
+    fn spell_out(&self, expr: &mut Expr, columns: &[Column]) {
+        let kind_of = |expr: &Expr| match &expr.kind {
+            ExprKind::Literal(Literal::Null) => Some(TypeKind::Null),
+            _ => bind::row_expression(expr, columns, self.context).ok().map(|typed| typed.data_type.kind),
+        };
+        let (targets, widens_text) = operand_targets(expr, &kind_of).unwrap_or_default();
+        let mut targets = targets.into_iter().cycle();
+        for operand in expr.operands_mut() {
+            let target = targets.next().flatten().filter(|target| {
+                kind_of(operand).is_some_and(|kind| {
+                    let fits = kind == *target || kind.storage() == target.storage() && !kind.is_numeric();
+                    !fits || (kind != *target && kind.is_string() && !widens_text)
+                })
+            });
+            self.spell_out(operand, columns);
+            if let Some(kind) = target {
+                let target = TypeName { spelling: cast_spelling(&kind), data_type: kind.nullable() };
+                operand.kind = ExprKind::Cast { operand: Box::new(operand.clone()), target, lenient: false };
+            }
+        }
+        if let ExprKind::Name(name) = &expr.kind
+            && name.simple().is_some_and(|name| name.eq_ignore_ascii_case("PI"))
+            && columns.iter().all(|column| name.simple() != Some(&column.name))
+        {
+            let call = Call::new(name.clone(), Vec::new());
+            expr.kind = ExprKind::Call(Box::new(Call { bare: true, ..call }));
+        }
+    }
+}
+
+/// The types that the operands take in turn, and whether text is widened without a cast.
+fn operand_targets(expr: &Expr, kind_of: &dyn Fn(&Expr) -> Option<TypeKind>) -> Option<(Vec<Option<TypeKind>>, bool)> {
+    let kind = |of: Box<FlinkType>| Some(of.kind);
+    let element = |array: &Expr| if let TypeKind::Array(element) = kind_of(array)? { kind(element) } else { None };
+    match &expr.kind {
+        ExprKind::Array(_) => Some((vec![element(expr)], false)),
+        ExprKind::Map(_) => match kind_of(expr)? {
+            TypeKind::Map(key, value) => Some((vec![kind(key), kind(value)], false)),
+            _ => None,
+        },
+        ExprKind::Call(call) => match call.name.simple()?.to_ascii_uppercase().as_str() {
+            "COALESCE" | "IFNULL" => Some((vec![kind_of(expr)], true)),
+            "ARRAY_APPEND" | "ARRAY_PREPEND" | "ARRAY_CONTAINS" | "ARRAY_POSITION" | "ARRAY_REMOVE" => {
+                Some((vec![None, element(call.args.first()?)], true))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn cast_spelling(kind: &TypeKind) -> String {
+    match kind {
+        TypeKind::Int => "INTEGER".to_owned(),
+        TypeKind::Char(length) => format!("CHAR({length}) CHARACTER SET `UTF-16LE`"),
+        TypeKind::VarChar(length) => format!("VARCHAR({length}) CHARACTER SET `UTF-16LE`"),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,35 @@
+//! Plans the nodes that Flink SQL adds to DataFusion's.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::catalog::Session;
+use datafusion::common::Result;
+use datafusion::execution::context::QueryPlanner;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_planner::{DefaultPhysicalPlanner, ExtensionPlanner, PhysicalPlanner};
+
+use crate::connector::WritePlanner;
+use crate::describe::DescribePlanner;
+use crate::plan;
+
+/// The planners of Flink's logical nodes, for a host that has a query planner of its own.
+///
+/// See [`EnvironmentBuilder::keep_query_planner`](crate::EnvironmentBuilder::keep_query_planner).
+pub fn extension_planners() -> Vec<Arc<dyn ExtensionPlanner + Send + Sync>> {
+    let mut planners = plan::extension_planners();
+    planners.push(Arc::new(DescribePlanner));
+    planners.push(Arc::new(WritePlanner));
+    planners
+}
+
+#[derive(Debug)]
+pub(super) struct FlinkQueryPlanner;
+
+#[async_trait]
+impl QueryPlanner for FlinkQueryPlanner {
+    async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
+        DefaultPhysicalPlanner::with_extension_planners(extension_planners()).create_physical_plan(plan, session).await
+    }
+}

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 
 use crate::error::{Error, failed};
@@ -13,6 +14,18 @@ use crate::error::{Error, failed};
 pub(crate) trait ByteSource: Debug + Send + Sync {
     /// Reads a range, which may reach past the end.
     fn open(&self, range: Range<u64>) -> io::Result<Box<dyn Read + Send>>;
+
+    /// Reads a range, or as much of it as there is, at once.
+    fn fetch(&self, range: Range<u64>) -> io::Result<Bytes> {
+        let mut bytes = Vec::with_capacity((range.end - range.start) as usize);
+        self.open(range)?.read_to_end(&mut bytes)?;
+        Ok(bytes.into())
+    }
+
+    /// The fewest bytes that are worth a [`ByteSource::fetch`].
+    fn least_fetch(&self) -> u64 {
+        8 << 10
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -62,6 +75,17 @@ impl InputFile {
         self.range.clone()
     }
 
+    /// The size of the whole file as it is stored.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// The stored bytes of `wanted`, and more after them up to `horizon` if that costs little.
+    pub(crate) fn fetch(&self, wanted: Range<u64>, horizon: u64) -> io::Result<Bytes> {
+        let end = wanted.start.saturating_add(self.source.least_fetch()).min(horizon).max(wanted.end).min(self.size);
+        if wanted.start < end { self.source.fetch(wanted.start..end) } else { Ok(Bytes::new()) }
+    }
+
     /// A guess at the length of the whole file once it is decompressed.
     pub(crate) fn estimated_length(&self) -> u64 {
         self.size * if self.is_compressed() { 4 } else { 1 }
@@ -98,7 +122,7 @@ impl InputFile {
 }
 
 #[cfg(test)]
-impl ByteSource for bytes::Bytes {
+impl ByteSource for Bytes {
     fn open(&self, range: Range<u64>) -> io::Result<Box<dyn Read + Send>> {
         let clamp = |offset: u64| offset.min(self.len() as u64) as usize;
         Ok(Box::new(io::Cursor::new(self.slice(clamp(range.start)..clamp(range.end)))))

@@ -1,22 +1,28 @@
 //! Formats: the bytes of a file to batches, and back.
 
+mod avro;
 mod csv;
 mod input;
 mod json;
 mod options;
+mod parquet;
 mod raw;
 pub(crate) mod text;
+mod typed_files;
 mod warnings;
 
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::array::{Array, ArrayRef, RecordBatch, RecordBatchOptions};
+use datafusion::arrow::buffer::BooleanBuffer;
 use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::common::cast::as_boolean_array;
 use datafusion::physical_expr::PhysicalExpr;
 pub(crate) use input::ByteSource;
 pub use input::InputFile;
 pub use options::Options;
+pub(crate) use options::Pattern;
 pub use warnings::Warnings;
 
 use crate::error::{Result, unsupported};
@@ -55,9 +61,14 @@ pub trait Codec: Debug + Send + Sync {
         Err(unsupported!("Writing this format"))
     }
 
-    /// A place at or after `offset` where a record is certain to start, so that two cores can share the file.
+    /// A place near `offset` where a record is certain to start, so that two cores can share the file.
     fn record_start(&self, _file: &InputFile, _offset: u64) -> Result<Option<u64>> {
         Ok(None)
+    }
+
+    /// The number of rows in a whole file, if that is quick to find. It guides the order of joins.
+    fn count_rows(&self, _file: &InputFile) -> Option<u64> {
+        None
     }
 
     /// Whether [`Codec::read`] applies [`ReadRequest::filters`]. If not, it is given none.
@@ -99,6 +110,21 @@ pub struct RowFilter {
     pub predicate: Arc<dyn PhysicalExpr>,
 }
 
+impl RowFilter {
+    /// Which rows pass, given an array of `rows` values for each of the filter's columns.
+    pub fn test(&self, arrays: Vec<ArrayRef>, rows: usize) -> Result<BooleanBuffer> {
+        let verdicts = self.predicate.evaluate(&batch_of(&self.schema, arrays, rows)?)?.into_array(rows)?;
+        let verdicts = as_boolean_array(&verdicts)?;
+        Ok(verdicts.nulls().map_or_else(|| verdicts.values().clone(), |known| verdicts.values() & known.inner()))
+    }
+}
+
+/// A batch, which may have no columns.
+pub(crate) fn batch_of(schema: &SchemaRef, arrays: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
+    let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    Ok(RecordBatch::try_new_with_options(Arc::clone(schema), arrays, &options)?)
+}
+
 impl ReadRequest {
     /// Every column that is given or tested, once and in order.
     pub(crate) fn needed_columns(&self) -> Vec<usize> {
@@ -129,6 +155,8 @@ pub trait Encoder: Send {
 pub(crate) fn built_in() -> Vec<(&'static str, Arc<dyn Format>)> {
     use json::{Envelope, Json};
     vec![
+        ("avro", Arc::new(avro::Avro)),
+        ("parquet", Arc::new(parquet::Parquet)),
         ("csv", Arc::new(csv::Csv)),
         ("json", Arc::new(Json(None))),
         ("debezium-json", Arc::new(Json(Some(Envelope::Debezium)))),

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use encoding_rs::Encoding;
-use fancy_regex::Regex;
+
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
 use crate::error::{Error, Result, invalid, suggestion};
+use crate::java::regex::Regex;
 
 /// The `WITH` options of a table. Asking for a key makes it a known one; a key that nobody asks for is an error.
 #[derive(Debug, Clone)]
@@ -106,9 +107,9 @@ impl Options {
         })
     }
 
-    /// A regular expression that must match the whole of a text.
-    pub(crate) fn pattern(&self, key: &str) -> Result<Option<Regex>> {
-        self.parse(key, "a regular expression", |text| Regex::new(&format!("^(?:{text})$")).ok())
+    /// A regular expression.
+    pub(crate) fn pattern(&self, key: &str) -> Result<Option<Pattern>> {
+        self.parse(key, "a regular expression", |text| Regex::compile(&format!(r"\A(?:{text})\z")).map(Pattern))
     }
 
     /// The option `charset`, which is UTF-8 unless set.
@@ -129,6 +130,21 @@ impl Options {
             Some(key) => Err(invalid!("Unknown option '{key}'.{}", suggestion(key, known.iter().map(String::as_str)))),
             None => Ok(()),
         }
+    }
+}
+
+/// A regular expression of Java's that must match the whole of a text.
+pub(crate) struct Pattern(Regex);
+
+impl Pattern {
+    pub(crate) fn matches(&self, text: &str) -> Result<bool> {
+        Ok(self.0.find(text, 0, 0)?.is_some())
+    }
+}
+
+impl std::fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Pattern")
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
+use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::{DFSchema, Result as PlanResult};
@@ -26,6 +26,7 @@ use generator::Generator;
 
 use super::{Connector, TableContext, arrival_field};
 use crate::error::Result;
+use crate::format::batch_of;
 use crate::types::TypeKind;
 
 /// Fewer rows than this are not worth another core.
@@ -132,8 +133,7 @@ struct Part {
 impl Part {
     fn batch(&self, first: u64, count: usize) -> Result<RecordBatch> {
         let arrays = self.generators.iter().map(|generator| generator.generate(first, count)).collect::<Result<_>>()?;
-        let options = RecordBatchOptions::new().with_row_count(Some(count));
-        let batch = RecordBatch::try_new_with_options(Arc::clone(&self.schema), arrays, &options)?;
+        let batch = batch_of(&self.schema, arrays, count)?;
         Ok(self.filter.as_ref().map_or(Ok(batch.clone()), |filter| batch_filter(&batch, filter))?)
     }
 }

@@ -24,7 +24,10 @@ impl FileTable {
         let Some(mut entries) = storage.list(&is_visible)? else { return Ok(None) };
         entries.sort_unstable_by(|a, b| a.relative.cmp(&b.relative));
         let (mut files, mut stray) = (Vec::with_capacity(entries.len()), None);
-        for entry in entries.into_iter().filter(|entry| self.matches_pattern(storage, &entry.relative)) {
+        for entry in entries {
+            if !self.matches_pattern(storage, &entry.relative)? {
+                continue;
+            }
             match self.partitioning.values_in(&entry.relative) {
                 Some(partition) => files.push(DataFile { entry, partition }),
                 None => stray = stray.or(Some(entry)),
@@ -39,10 +42,13 @@ impl FileTable {
     }
 
     /// Whether the pattern matches the whole path of a file, or that of a folder of the table above it.
-    fn matches_pattern(&self, storage: &dyn Storage, relative: &str) -> bool {
-        self.pattern.as_ref().is_none_or(|pattern| {
-            let folders = relative.match_indices('/').map(|(end, _)| &relative[..end]);
-            folders.chain([relative, ""]).any(|path| pattern.is_match(storage.absolute(path).as_str()).unwrap_or(false))
-        })
+    fn matches_pattern(&self, storage: &dyn Storage, relative: &str) -> Result<bool> {
+        let Some(pattern) = &self.pattern else { return Ok(true) };
+        for path in relative.match_indices('/').map(|(end, _)| &relative[..end]).chain([relative, ""]) {
+            if pattern.matches(&storage.absolute(path))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }

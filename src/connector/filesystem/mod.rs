@@ -12,14 +12,14 @@ mod storage;
 use std::sync::Arc;
 
 use datafusion::catalog::TableProvider;
-use fancy_regex::Regex;
+
 use partition::Partitioning;
 use storage::Location;
 
 use super::{Connector, Sink, TableContext, Warnings};
 use crate::catalog::ColumnKind;
 use crate::error::{Result, invalid, unsupported};
-use crate::format::{Codec, Options};
+use crate::format::{Codec, Options, Pattern};
 use crate::java::Zone;
 use crate::types::RowField;
 
@@ -75,7 +75,7 @@ struct FileTable {
     stored: Vec<RowField>,
     partitioning: Partitioning,
     codec: Arc<dyn Codec>,
-    pattern: Option<Regex>,
+    pattern: Option<Pattern>,
     /// The size at which a writer starts another file.
     file_size: u64,
     /// The name of the empty file that marks a written folder.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, Scalar};
+use datafusion::arrow::array::{ArrayRef, RecordBatch, Scalar};
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::compute::kernels::numeric::add_wrapping;
 use datafusion::arrow::datatypes::{DataType, SchemaRef};
@@ -24,7 +24,7 @@ use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Par
 use super::FileTable;
 use super::splits::{Split, blocking};
 use crate::error::Result;
-use crate::format::{Batches, InputFile, ReadRequest};
+use crate::format::{Batches, InputFile, ReadRequest, batch_of};
 
 /// Batches that hold less memory than this are joined, if they also have few rows.
 const SMALL_BATCH_BYTES: usize = 4 << 20;
@@ -49,6 +49,8 @@ pub(super) struct Scan {
     pub outputs: Vec<Output>,
     pub schema: SchemaRef,
     pub is_local: bool,
+    /// The stored bytes for each row, if the format can tell.
+    pub row_width: Option<f64>,
 }
 
 impl Scan {
@@ -66,8 +68,7 @@ impl Scan {
             })
         };
         let arrays = self.outputs.iter().map(array).collect::<Result<_>>()?;
-        let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-        Ok(RecordBatch::try_new_with_options(Arc::clone(&self.schema), arrays, &options)?)
+        batch_of(&self.schema, arrays, batch.num_rows())
     }
 
     /// A guess from the sizes of the files and the types of the columns. It reads nothing.
@@ -83,12 +84,12 @@ impl Scan {
         let share = if partition.is_some() { self.partitions.len() } else { 1 };
         // DataFusion's own guess for a filter that it knows nothing of.
         let one_in = if self.request.filters.is_empty() { 1 } else { 5 };
-        let rows = bytes.div_ceil(row_width.max(1) * share * one_in).max(1);
+        let rows = (bytes as f64 / self.row_width.unwrap_or(row_width.max(1) as f64)) as usize / (share * one_in) + 1;
         let width: usize =
             self.schema.fields().iter().map(|field| field.data_type().primitive_width().unwrap_or(32)).sum();
         Statistics::new_unknown(&self.schema)
             .with_num_rows(Precision::Inexact(rows))
-            .with_total_byte_size(Precision::Inexact(rows * width))
+            .with_total_byte_size(Precision::Inexact(rows.saturating_mul(width)))
     }
 }
 

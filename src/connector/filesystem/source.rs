@@ -233,6 +233,10 @@ impl FileSource {
         let cores = if wants_few { 1 } else { session.config().target_partitions() };
         let is_local = selection.storage.is_local();
         let partitions = splits::divide(&files, &self.table.codec, cores, is_local).await?;
+        let (codec, largest) = (Arc::clone(&self.table.codec), files.iter().max_by_key(|file| file.size()).cloned());
+        let measure =
+            move || Ok(largest.and_then(|file| Some(file.size() as f64 / codec.count_rows(&file)?.max(1) as f64)));
+        let row_width = if is_local { measure()? } else { splits::blocking(measure).await? };
         let schema = Arc::new(self.schema.project(projection)?);
         let table = Arc::clone(&self.table);
         Ok(Arc::new(FileScanExec::new(Scan {
@@ -243,6 +247,7 @@ impl FileSource {
             outputs,
             schema,
             is_local,
+            row_width,
         })))
     }
 }

@@ -3,15 +3,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{
-    Array, ArrayRef, AsArray, BinaryArray, BooleanArray, RecordBatch, RecordBatchOptions, StringViewArray,
-};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, BinaryArray, BooleanArray, RecordBatch, StringViewArray};
 use datafusion::arrow::buffer::NullBuffer;
 use datafusion::arrow::compute::filter;
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 
 use crate::config::Settings;
 use crate::error::{Result, failed, invalid};
+use crate::format::batch_of;
 use crate::types::{MAX_LENGTH, RowField, TypeKind};
 
 const NOT_NULL_ENFORCER: &str = "table.exec.sink.not-null-enforcer";
@@ -72,8 +71,7 @@ impl Constraints {
         };
         let arrays = self.columns.iter().zip(batch.columns()).map(conform).collect::<Result<_>>()?;
         let rows = kept.map_or(batch.num_rows(), |kept| kept.true_count());
-        let options = RecordBatchOptions::new().with_row_count(Some(rows));
-        Ok(RecordBatch::try_new_with_options(Arc::clone(&self.schema), arrays, &options)?)
+        batch_of(&self.schema, arrays, rows)
     }
 
     /// Pads `CHAR` and `BINARY` values, and deals with those that are too long.

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use fancy_regex::Regex;
-
 use super::records::{BadLine, Objects};
 use super::scan::{self, Picker, byte, unquote};
 use super::syntax::is_null;
 use crate::error::Result;
-use crate::format::Options;
 use crate::format::text::{Cell, excerpt};
+use crate::format::{Options, Pattern};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::format) enum Envelope {
@@ -68,7 +66,7 @@ pub(super) struct Changelog {
     /// Whether each change is the `payload` of an outer object.
     pub has_schema: bool,
     /// The patterns of the databases and of the tables to keep.
-    origins: [Option<Regex>; 2],
+    origins: [Option<Pattern>; 2],
 }
 
 impl Changelog {
@@ -116,13 +114,16 @@ impl Changes {
             false => cell,
         };
         let (operation, origins) = (string(parts[0]), [string(parts[3]), string(parts[4])]);
-        let is_kept = self.changelog.origins.iter().zip(origins).all(|(pattern, name)| {
-            let name = || String::from_utf8_lossy(&text[name.range()]);
-            pattern.as_ref().is_none_or(|pattern| pattern.is_match(name().as_ref()).unwrap_or(false))
-        });
-        if is_kept {
-            self.add_rows(text, start, operation, [parts[1], parts[2]], rows)?;
+        for (pattern, name) in self.changelog.origins.iter().zip(origins) {
+            let Some(pattern) = pattern else { continue };
+            if !pattern
+                .matches(&String::from_utf8_lossy(&text[name.range()]))
+                .map_err(|error| Some(error.to_string()))?
+            {
+                return Ok(end);
+            }
         }
+        self.add_rows(text, start, operation, [parts[1], parts[2]], rows)?;
         Ok(end)
     }
 

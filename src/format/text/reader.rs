@@ -2,14 +2,11 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, Int64Array, RecordBatch, RecordBatchOptions};
-use datafusion::arrow::compute::prep_null_mask_filter;
-use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::common::cast::as_boolean_array;
+use datafusion::arrow::array::{ArrayRef, Int64Array, RecordBatch};
 
 use super::{Block, Cell, Column, Faults, Syntax};
 use crate::error::Result;
-use crate::format::{Batches, FormatContext, ReadRequest, Warnings};
+use crate::format::{Batches, FormatContext, ReadRequest, Warnings, batch_of};
 use crate::java::Zone;
 use crate::types::RowField;
 
@@ -136,10 +133,8 @@ struct Reader {
     is_done: bool,
 }
 
-fn finish(targets: &mut [Target], last: Option<ArrayRef>, schema: &SchemaRef, rows: usize) -> Result<RecordBatch> {
-    let arrays = targets.iter_mut().map(|target| target.column.finish()).chain(last.map(Ok)).collect::<Result<_>>()?;
-    let options = RecordBatchOptions::new().with_row_count(Some(rows));
-    Ok(RecordBatch::try_new_with_options(Arc::clone(schema), arrays, &options)?)
+fn finish(targets: &mut [Target]) -> Result<Vec<ArrayRef>> {
+    targets.iter_mut().map(|target| target.column.finish()).collect()
 }
 
 impl Reader {
@@ -156,12 +151,8 @@ impl Reader {
             }
             targets.iter_mut().try_for_each(|target| rows.convert(target))?;
             rows.stop_at_fault()?;
-            let verdicts =
-                filter.predicate.evaluate(&finish(targets, None, &filter.schema, count)?)?.into_array(count)?;
-            let verdicts = as_boolean_array(&verdicts)?;
-            let passed = if verdicts.null_count() > 0 { prep_null_mask_filter(verdicts) } else { verdicts.clone() };
             let mut kept = 0;
-            for index in passed.values().set_indices() {
+            for index in filter.test(finish(targets)?, count)?.set_indices() {
                 rows.selected[kept] = rows.selected[index];
                 kept += 1;
             }
@@ -202,9 +193,11 @@ impl Reader {
             count += added;
             self.is_done = !self.rows.block.refill()?;
             if self.is_done || count + added > self.request.batch_size || text >= TEXT_PER_BATCH {
-                let positions = Int64Array::from(std::mem::take(&mut self.positions));
-                let positions = self.request.positions.then(|| Arc::new(positions) as ArrayRef);
-                return finish(&mut self.given, positions, &self.request.schema, count);
+                let mut arrays = finish(&mut self.given)?;
+                if self.request.positions {
+                    arrays.push(Arc::new(Int64Array::from(std::mem::take(&mut self.positions))));
+                }
+                return batch_of(&self.request.schema, arrays, count);
             }
         }
     }

@@ -122,6 +122,14 @@ struct Object {
 }
 
 impl ByteSource for Object {
+    fn fetch(&self, range: Range<u64>) -> io::Result<Bytes> {
+        self.remote.wait(self.remote.store.get_range(&self.remote.path(&self.entry.relative)?, range))
+    }
+
+    fn least_fetch(&self) -> u64 {
+        4 << 20
+    }
+
     fn open(&self, range: Range<u64>) -> io::Result<Box<dyn Read + Send>> {
         Ok(Box::new(Download {
             remote: self.remote.clone(),

@@ -164,6 +164,9 @@ class Generator:
     def pattern(self) -> str:
         names = "ABCD"[: self.small(2, 4)]
         quantifiers = [self.pick("", "", "+", "*", "?", "+?", "*?", "{2}", "{1,3}", "{2,}") for _ in names[1:]] + [""]
+        for position in range(1, len(names)):
+            if quantifiers[position - 1] in ("+", "*", "{1,3}", "{2,}") and quantifiers[position] in ("*", "?", "*?"):
+                quantifiers[position] = ""  # Flink refuses an optional variable after a greedy one.
         definitions = []
         for position, name in enumerate(names):
             earlier = self.pick(*names[: position + 1])
@@ -211,7 +214,7 @@ def write_cases(folder: Path, seed: int, count: int) -> None:
     for table in TABLES:
         (folder / "data" / f"{table}_{seed}.csv").write_text(generator.rows(), "utf-8")
     tables = [declare(table, seed) for table in TABLES]
-    latest = "CREATE VIEW latest AS SELECT k, n, b, d, s, id, ts FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts DESC) AS rn FROM t3) WHERE rn = 1"
+    latest = "CREATE VIEW latest AS SELECT k, n, b, d, s, id, ts FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts DESC) AS rn FROM t3 WHERE k IS NOT NULL) WHERE rn = 1"
     for number, first in enumerate(range(0, count, QUERIES_PER_CASE)):
         size = min(QUERIES_PER_CASE, count - first)
         if number % 2:

@@ -50,7 +50,7 @@ pub(crate) trait Resolver {
     /// Opens a table for reading, which checks its options.
     ///
     /// The provider has a field of the storage type for each physical and metadata column, under the column's name.
-    /// It may add the hidden fields `connector::ARRIVAL` and `connector::RETRACTION`.
+    /// It may add the hidden fields `connector::ARRIVAL` and `connector::CHANGE`.
     fn source(&self, path: &ObjectPath, table: &TableDefinition) -> Result<Arc<dyn TableProvider>>;
 
     /// A function made by `CREATE FUNCTION` or registered with DataFusion.

@@ -28,8 +28,8 @@ use crate::types::RowField;
 
 /// A hidden `Int64` field that rises in the order in which rows arrive, on any number of cores.
 pub(crate) const ARRIVAL: &str = "$arrival";
-/// A hidden `Boolean` field of change logs: whether the row takes back an earlier one.
-pub(crate) const RETRACTION: &str = "$retraction";
+/// A hidden `Int8` field of change logs, which holds a `format::Change`.
+pub(crate) const CHANGE: &str = "$change";
 
 /// A value of the option `connector`. Its methods check the table's options, and do no I/O.
 pub trait Connector: Debug + Send + Sync {

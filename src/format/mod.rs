@@ -76,7 +76,8 @@ pub trait Codec: Debug + Send + Sync {
         false
     }
 
-    /// Whether rows can be retracted. A `BOOLEAN` column, numbered after the table's own, then marks those that are.
+    /// Whether rows can be taken back. A `TINYINT` column, numbered after the table's own, then holds 0 for a new row,
+    /// 1 for a row that the next one replaces, and 2 for a deleted row.
     fn is_changelog(&self) -> bool {
         false
     }
@@ -165,4 +166,13 @@ pub(crate) fn built_in() -> Vec<(&'static str, Arc<dyn Format>)> {
         ("ogg-json", Arc::new(Json(Some(Envelope::Ogg)))),
         ("raw", Arc::new(raw::Raw)),
     ]
+}
+
+/// What a row of a change log does to its table. The numbers are those of [`Codec::is_changelog`].
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Change {
+    Insertion = 0,
+    /// The old row of an update.
+    Replacement = 1,
+    Deletion = 2,
 }

@@ -5,6 +5,7 @@
 
 pub(crate) mod build;
 mod exec;
+mod join_memory;
 mod node;
 pub(crate) mod operator;
 mod rule;
@@ -16,6 +17,7 @@ use datafusion::optimizer::OptimizerRule;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_planner::ExtensionPlanner;
 use datafusion::prelude::SessionConfig;
+pub(crate) use join_memory::hash_joins_fit;
 pub(crate) use node::{Arguments, Node};
 pub(crate) use time_bucket::time_bucket;
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use datafusion::catalog::Session;
 use datafusion::common::Result;
-use datafusion::execution::context::QueryPlanner;
+use datafusion::execution::context::{QueryPlanner, SessionState};
+use datafusion::execution::memory_pool::MemoryLimit;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, ExtensionPlanner, PhysicalPlanner};
@@ -30,6 +31,15 @@ pub(super) struct FlinkQueryPlanner;
 #[async_trait]
 impl QueryPlanner for FlinkQueryPlanner {
     async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
-        DefaultPhysicalPlanner::with_extension_planners(extension_planners()).create_physical_plan(plan, session).await
+        let planner = DefaultPhysicalPlanner::with_extension_planners(extension_planners());
+        let physical = planner.create_physical_plan(plan, session).await?;
+        match (session.runtime_env().memory_pool.memory_limit(), session.as_any().downcast_ref::<SessionState>()) {
+            (MemoryLimit::Finite(limit), Some(state)) if !plan::hash_joins_fit(&physical, limit)? => {
+                let mut sorting = state.clone();
+                sorting.config_mut().options_mut().optimizer.prefer_hash_join = false;
+                planner.create_physical_plan(plan, &sorting).await
+            }
+            _ => Ok(physical),
+        }
     }
 }

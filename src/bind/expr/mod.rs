@@ -129,7 +129,10 @@ impl Binder<'_> {
 
     fn scalar(&mut self, expr: &ast::Expr, clause: &mut Clause) -> Result<Typed> {
         let context = self.functions.clone();
-        scalar::bind(expr, &context, &mut |child| self.expr(child, clause))
+        let value = scalar::bind(expr, &context, &mut |child| self.expr(child, clause))?;
+        // Even a cast that changes nothing ends a time attribute.
+        let is_proctime = matches!(&expr.kind, ExprKind::Call(call) if call.args.is_empty());
+        Ok(Typed { time_attribute: value.time_attribute.filter(|_| is_proctime), ..value })
     }
 
     fn call(&mut self, expr: &ast::Expr, call: &ast::Call, clause: &mut Clause) -> Result<Typed> {

@@ -16,8 +16,9 @@ use crate::bind::rows::{NamedColumn, Rows, UniqueNames, Version};
 use crate::bind::scope::Scope;
 use crate::bind::set_operation::repeat;
 use crate::catalog::{ColumnKind, ObjectPath, TableDefinition, ViewDefinition};
-use crate::connector::{ARRIVAL, RETRACTION};
+use crate::connector::{ARRIVAL, CHANGE};
 use crate::error::{Result, invalid};
+use crate::format::Change;
 use crate::plan::build;
 use crate::sql::ast;
 use crate::typed::Typed;
@@ -92,21 +93,21 @@ impl Binder<'_> {
                 |name: &String| Some(rows.columns.iter().find(|column| column.name == *name)?.value.expr.clone());
             table.schema.primary_key.as_ref()?.columns.iter().map(value).collect()
         };
-        let (key, retraction) = (key_of(&rows), hidden(RETRACTION));
+        let (key, change) = (key_of(&rows), hidden(CHANGE));
         let is_versioned = self.histories.is_some() && key.is_some() && table.schema.watermark.is_some();
-        if let Some(retraction) = retraction.clone().filter(|_| !is_versioned) {
-            rows = self.apply_changes(rows, key.clone(), retraction)?;
+        if let Some(change) = change.clone().filter(|_| !is_versioned) {
+            rows = self.apply_changes(rows, key.clone(), is(change, Change::Insertion))?;
         }
         rows.columns = self.declared_columns(&rows, table).map_err(|error| error.within(path))?;
         if let (Some(key), Some(watermark), true) = (key, &table.schema.watermark, is_versioned)
             && let Some(time) = rows.columns.iter().find(|column| column.name == watermark.column)
         {
-            let (time, is_history) = (time.value.clone(), retraction.is_some());
+            let (time, is_history) = (time.value.clone(), change.is_some());
             self.histories = self.histories.map(|count| count + usize::from(is_history));
-            let is_live = match retraction {
-                Some(retraction) => self.without_replaced_rows(&mut rows, &key, retraction)?,
-                None => lit(true),
-            };
+            let is_live = change.clone().map_or(lit(true), |change| is(change, Change::Insertion));
+            // An update's new row is the next version, so its old row says nothing more.
+            let is_version = change.map(|change| !is(change, Change::Replacement));
+            rows.plan = build::filter(rows.plan, is_version.into_iter().collect())?;
             rows.version = Some(Version { key, time, is_live, unfiltered_rank: None, is_history });
         }
         let is_plain = rows.columns.iter().all(|column| matches!(column.value.expr, Expr::Column(_)));
@@ -138,25 +139,19 @@ impl Binder<'_> {
     }
 
     /// The table that a change log leaves.
-    fn apply_changes(&mut self, mut rows: Rows, key: Option<Vec<Expr>>, retraction: Expr) -> Result<Rows> {
+    fn apply_changes(&mut self, mut rows: Rows, key: Option<Vec<Expr>>, is_insertion: Expr) -> Result<Rows> {
         if let Some(key) = key {
             let (call, rank) = self.define(build::row_number(key, rows.arrival_order(false)), "row_number");
-            rows.plan = build::filter(build::window(rows.plan, vec![call])?, vec![rank.eq(lit(1_u64)), !retraction])?;
+            rows.plan = build::filter(build::window(rows.plan, vec![call])?, vec![rank.eq(lit(1_u64)), is_insertion])?;
             return Ok(rows);
         }
         let (balance_call, balance) =
-            self.define(sum(lit(1_i64) - cast(retraction, DataType::Int64) * lit(2_i64)), "count");
+            self.define(sum(cast(is_insertion, DataType::Int64) * lit(2_i64) - lit(1_i64)), "count");
         let (mut calls, arrival): (Vec<_>, Vec<_>) =
             rows.arrival.iter().map(|key| self.define(max(key.clone()), "arrival")).unzip();
         calls.push(balance_call);
         let plan = repeat(build::aggregate(rows.plan.clone(), rows.values(), calls)?, balance)?;
         Ok(Rows { plan, arrival, ..rows })
-    }
-
-    /// Drops from a change log the retractions that only precede an update. Gives the test for a row that is no deletion.
-    fn without_replaced_rows(&mut self, rows: &mut Rows, key: &[Expr], retraction: Expr) -> Result<Expr> {
-        let _ = (rows, key);
-        Ok(!retraction)
     }
 
     fn view(&mut self, path: &ObjectPath, view: &ViewDefinition) -> Result<Rows> {
@@ -184,4 +179,8 @@ impl Binder<'_> {
         }
         if is_cast { self.materialize(rows, vec![]) } else { Ok(rows) }
     }
+}
+
+fn is(change: Expr, kind: Change) -> Expr {
+    change.eq(lit(kind as i8))
 }

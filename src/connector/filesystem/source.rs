@@ -20,7 +20,7 @@ use super::storage::Storage;
 use super::{FileTable, splits};
 use crate::cast::cast_array;
 use crate::catalog::Column;
-use crate::connector::{RETRACTION, TableContext, arrival_field, is_plain_filter, metadata_key};
+use crate::connector::{CHANGE, TableContext, arrival_field, is_plain_filter, metadata_key};
 use crate::error::{Result, failed};
 use crate::format::{InputFile, ReadRequest, RowFilter};
 use crate::kernel::may_fail;
@@ -77,7 +77,7 @@ impl FileSource {
         fields.push(Arc::new(arrival_field()));
         if table.codec.is_changelog() {
             origins.push(Origin::Stored(table.stored.len()));
-            fields.push(Arc::new(Field::new(RETRACTION, DataType::Boolean, false)));
+            fields.push(Arc::new(Field::new(CHANGE, DataType::Int8, false)));
         }
         Self { table, schema: Arc::new(Schema::new(fields)), origins }
     }

@@ -6,6 +6,7 @@ use super::records::{BadLine, Objects};
 use super::scan::{self, Picker, byte, unquote};
 use super::syntax::is_null;
 use crate::error::Result;
+use crate::format::Change;
 use crate::format::text::{Cell, excerpt};
 use crate::format::{Options, Pattern};
 
@@ -85,14 +86,14 @@ pub(super) struct Changes {
     changelog: Arc<Changelog>,
     outer: Picker,
     picker: Picker,
-    /// For each row of the block, whether it is retracted.
-    pub retractions: Vec<bool>,
+    /// For each row of the block, what it does to the table.
+    pub kinds: Vec<Change>,
 }
 
 impl Changes {
     pub(super) fn new(changelog: Arc<Changelog>) -> Self {
         let picker = Picker::new(changelog.envelope.keys().into_iter().chain(["database", "table"]));
-        Self { changelog, outer: Picker::new(["payload"]), picker, retractions: Vec::new() }
+        Self { changelog, outer: Picker::new(["payload"]), picker, kinds: Vec::new() }
     }
 
     /// Adds the rows of the change at `start`, and gives its end.
@@ -165,7 +166,7 @@ impl Changes {
         if matches!(operation, Operation::Update) && news.len() != olds.len() {
             return Err(Some(format!("'{new_key}' and '{old_key}' differ in length.")));
         }
-        self.retractions.truncate(rows.len());
+        self.kinds.truncate(rows.len());
         let first = rows.len();
         for index in 0..news.len().max(olds.len()) {
             let new = news.get(index).map(|new| new.start as usize);
@@ -175,11 +176,11 @@ impl Changes {
                 if base.is_some() {
                     rows.overlay(text, old)?;
                 }
-                self.retractions.push(true);
+                self.kinds.push(if new.is_some() { Change::Replacement } else { Change::Deletion });
             }
             if let Some(new) = new {
                 rows.push(text, new, start + rows.len() - first)?;
-                self.retractions.push(false);
+                self.kinds.push(Change::Insertion);
             }
         }
         Ok(())

@@ -39,7 +39,7 @@ impl Format for Json {
         }
         let changelog = self.0.map(|envelope| Changelog::new(envelope, options)).transpose()?;
         if changelog.is_some() {
-            table.columns.push(RowField::new("retraction", TypeKind::Boolean.not_null()));
+            table.columns.push(RowField::new("change", TypeKind::TinyInt.not_null()));
         }
         let style = Arc::new(JsonStyle::new(context, self.0)?);
         Ok(Arc::new(JsonCodec { table, needs_every_field, changelog: changelog.map(Arc::new), style }))

@@ -3,6 +3,7 @@
 use super::changelog::Changes;
 use super::scan::{self, Picker, byte, skip_spaces};
 use crate::error::Result;
+use crate::format::Change;
 use crate::format::text::{Block, Cell, Faults, Records, excerpt};
 use crate::types::RowField;
 
@@ -129,10 +130,10 @@ impl Records for JsonRecords {
         match (columns.binary_search_by_key(&column, |(index, _)| *index), &self.changes) {
             (Ok(slot), _) => out.extend(rows.iter().map(|row| cells[*row as usize * columns.len() + slot])),
             (Err(_), changes) => {
-                let [no, yes] = ["false", "true"].map(|word| Cell::append(text, |text| text.extend(word.bytes())));
-                let is_retraction =
-                    |row: u32| changes.as_ref().is_some_and(|changes| changes.retractions[row as usize]);
-                out.extend(rows.iter().map(|row| if is_retraction(*row) { yes } else { no }));
+                let codes = ["0", "1", "2"].map(|code| Cell::append(text, |text| text.extend(code.bytes())));
+                let change =
+                    |row: u32| changes.as_ref().map_or(Change::Insertion, |changes| changes.kinds[row as usize]);
+                out.extend(rows.iter().map(|row| codes[change(*row) as usize]));
             }
         }
     }

@@ -81,11 +81,8 @@ fn processing_time(_: Vec<Typed>, context: &Context) -> Result<Typed> {
 }
 
 fn type_of(args: Vec<Typed>, _: &Context) -> Result<Typed> {
-    let Typed { data_type, time_attribute, .. } = &args[0];
-    let text = match time_attribute {
-        _ if args.get(1).is_some_and(|long| long.expr == lit(true)) => format!("{data_type:#}"),
-        Some(attribute) => format!("{data_type} {attribute}"),
-        None => data_type.to_string(),
-    };
+    let data_type = &args[0].data_type;
+    let is_long = args.get(1).is_some_and(|long| long.expr == lit(true));
+    let text = if is_long { format!("{data_type:#}") } else { data_type.to_string() };
     Ok(Typed::new(text_literal(&text).expr, TypeKind::STRING.nullable()))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, Int32Array, UInt32Array};
-use datafusion::arrow::compute::take;
+use datafusion::arrow::compute::take_arrays;
 use datafusion::arrow::datatypes::{Int32Type, Int64Type};
 use datafusion::error::Result;
 use datafusion::execution::SendableRecordBatchStream;
@@ -14,7 +14,7 @@ use super::{Batches, Task};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Collection {
     Array,
-    /// The elements are the entries.
+    /// An element is two columns, a key and a value.
     Map,
     Multiset,
     /// A `BIGINT` that says how often to give the row.
@@ -27,12 +27,12 @@ struct Elements {
 }
 
 impl Elements {
-    fn values(&self) -> Option<ArrayRef> {
+    fn values(&self) -> Vec<ArrayRef> {
         match self.collection {
-            Collection::Array => Some(Arc::clone(self.collections.as_list::<i32>().values())),
-            Collection::Map => Some(Arc::new(self.collections.as_map().entries().clone())),
-            Collection::Multiset => Some(Arc::clone(self.collections.as_map().keys())),
-            Collection::Count => None,
+            Collection::Array => vec![Arc::clone(self.collections.as_list::<i32>().values())],
+            Collection::Map => self.collections.as_map().entries().columns().to_vec(),
+            Collection::Multiset => vec![Arc::clone(self.collections.as_map().keys())],
+            Collection::Count => vec![],
         }
     }
 
@@ -86,12 +86,12 @@ pub(super) fn run(collection: Collection, keep_empty: bool, rows: SendableRecord
         let (values, mut unread) = (elements.values(), elements.expand(keep_empty));
         Ok(stream::iter(std::iter::from_fn(move || {
             let (rows, picks, positions): (Vec<_>, Vec<_>, Vec<_>) = unread.by_ref().take(task.batch_size()).collect();
-            (!rows.is_empty()).then(|| match &values {
-                Some(values) => {
-                    let added = [take(values, &UInt32Array::from(picks), None)?, Arc::new(Int32Array::from(positions))];
-                    task.output_rows(&batch, rows, added)
-                }
-                None => task.output_rows(&batch, rows, []),
+            (!rows.is_empty()).then(|| {
+                let mut added = take_arrays(&values, &UInt32Array::from(picks), None)?;
+                added.extend(
+                    (collection != Collection::Count).then(|| Arc::new(Int32Array::from(positions)) as ArrayRef),
+                );
+                task.output_rows(&batch, rows, added)
             })
         })))
     });

@@ -8,6 +8,8 @@ mod options;
 mod parquet;
 mod raw;
 pub(crate) mod text;
+#[cfg(test)]
+mod testing;
 mod typed_files;
 mod warnings;
 

@@ -5,6 +5,8 @@ mod header;
 mod index;
 mod records;
 mod split;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::sync::Arc;

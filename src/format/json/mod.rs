@@ -4,6 +4,8 @@ mod changelog;
 mod records;
 mod scan;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::sync::Arc;

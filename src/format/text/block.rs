@@ -9,7 +9,7 @@ use crate::error::{Error, Result, failed};
 use crate::format::InputFile;
 
 /// Small enough that a block, its index and the values made from it stay in a core's own cache.
-const BLOCK_SIZE: usize = if cfg!(test) { 64 } else { 128 << 10 };
+const BLOCK_SIZE: usize = if cfg!(test) { 200 } else { 128 << 10 };
 /// What a block starts with, so that a small file costs little.
 const FIRST_SIZE: usize = if cfg!(test) { 16 } else { 16 << 10 };
 /// Unused bytes before the text, which keep cells away from 0 and reads aligned.

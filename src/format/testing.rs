@@ -1,0 +1,68 @@
+//! Runs a format on bytes in memory, with every column a string.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use datafusion::arrow::array::{ArrayRef, AsArray, StringViewArray};
+use datafusion::arrow::datatypes::Schema;
+
+use super::{Codec, Format, FormatContext, InputFile, Options, ReadRequest, Warnings, batch_of};
+use crate::error::Result;
+use crate::java::Zone;
+use crate::types::{RowField, TypeKind};
+
+pub(super) type Rows = Vec<Vec<Option<String>>>;
+
+pub(super) struct StringTable {
+    codec: Arc<dyn Codec>,
+    request: Arc<ReadRequest>,
+}
+
+pub(super) fn options(pairs: &[(&str, &str)]) -> Options {
+    Options::new(pairs.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect())
+}
+
+fn file(bytes: &[u8]) -> InputFile {
+    InputFile::new("test", bytes.len() as u64, Arc::new(Bytes::copy_from_slice(bytes)))
+}
+
+impl StringTable {
+    pub(super) fn new(format: &dyn Format, names: &[&str], pairs: &[(&str, &str)]) -> Self {
+        let columns: Vec<_> = names.iter().map(|name| RowField::new(*name, TypeKind::STRING.nullable())).collect();
+        let (warnings, zone) = (Warnings::default(), Zone::parse("UTC").unwrap());
+        let context = FormatContext { columns: &columns, options: options(pairs), warnings: &warnings, zone: &zone };
+        let fields: Vec<_> = columns.iter().map(|column| column.data_type.storage_field(&column.name)).collect();
+        let (columns, schema) = ((0..names.len()).collect(), Arc::new(Schema::new(fields)));
+        let request = ReadRequest { columns, positions: false, schema, filters: Vec::new(), batch_size: 8 };
+        Self { codec: format.codec(&context).unwrap(), request: Arc::new(request) }
+    }
+
+    fn read_file(&self, file: &InputFile) -> Result<Rows> {
+        let mut rows = Vec::new();
+        for batch in self.codec.read(file, &self.request)? {
+            let batch = batch?;
+            let value = |array: &ArrayRef, row| array.as_string_view().iter().nth(row).flatten().map(str::to_owned);
+            rows.extend((0..batch.num_rows()).map(|row| batch.columns().iter().map(|array| value(array, row)).collect()));
+        }
+        Ok(rows)
+    }
+
+    pub(super) fn read(&self, bytes: &[u8]) -> Result<Rows> {
+        self.read_file(&file(bytes))
+    }
+
+    /// The rows that two cores read, if the format can split the bytes near an offset.
+    pub(super) fn read_split(&self, bytes: &[u8], offset: usize) -> Option<Rows> {
+        let file = file(bytes);
+        let cut = self.codec.record_start(&file, offset as u64).unwrap()?;
+        Some([0..cut, cut..u64::MAX].map(|range| self.read_file(&file.part(range)).unwrap()).concat())
+    }
+
+    pub(super) fn write(&self, rows: &Rows) -> Result<Vec<u8>> {
+        let column = |index: usize| Arc::new(rows.iter().map(|row| row[index].as_deref()).collect::<StringViewArray>()) as _;
+        let batch = batch_of(&self.request.schema, self.request.columns.iter().copied().map(column).collect(), rows.len())?;
+        let (mut encoder, mut bytes) = (self.codec.encoder()?, Vec::new());
+        encoder.write(&batch, &mut bytes)?;
+        encoder.finish(&mut bytes).map(|()| bytes)
+    }
+}

@@ -1,6 +1,6 @@
 """Writes the Parquet and Avro files of this folder with pyarrow and fastavro.
 
-Given a folder that holds the tables `parquet` and `avro` of the test `other_programs_files_are_copied_unchanged`,
+Given a folder with copies of them in the tables `parquet` and `avro`,
 it checks instead that both libraries read the same rows from those.
 """
 

@@ -97,6 +97,14 @@ impl From<DataFusionError> for Error {
             cause = current.source();
         }
         let root = error.find_root();
+        // DataFusion has no kind of error for this, and its message is a dump of the plan.
+        if matches!(root, DataFusionError::Plan(message) if message.starts_with("Cannot execute pipeline breaking")) {
+            let advice = "Give the table a 'number-of-rows', or read it through a LIMIT.";
+            return Self::new(
+                ErrorKind::Unsupported,
+                format!("This query needs the end of an unbounded table. {advice}"),
+            );
+        }
         let kind = match root {
             DataFusionError::NotImplemented(_) => ErrorKind::Unsupported,
             DataFusionError::Plan(_) | DataFusionError::SchemaError(..) => ErrorKind::Validation,

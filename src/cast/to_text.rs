@@ -120,7 +120,7 @@ pub(crate) fn text_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, style: Style
         Map(key, _) | Multiset(key) => {
             let value = if let Map(_, value) = kind { &value.kind } else { &Int };
             let (lists, maps) = (column.lists(0), array.as_map());
-            let key = part_writer(maps.keys(), &key.kind, style, zone);
+            let key = part_writer(lists.items.as_struct().column(0), &key.kind, style, zone);
             let value = part_writer(maps.values(), value, style, zone);
             let entry = move |at, out: &mut Vec<u8>| {
                 key(at, out);

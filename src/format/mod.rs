@@ -7,9 +7,9 @@ mod json;
 mod options;
 mod parquet;
 mod raw;
-pub(crate) mod text;
 #[cfg(test)]
 mod testing;
+pub(crate) mod text;
 mod typed_files;
 mod warnings;
 

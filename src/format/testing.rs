@@ -42,7 +42,9 @@ impl StringTable {
         for batch in self.codec.read(file, &self.request)? {
             let batch = batch?;
             let value = |array: &ArrayRef, row| array.as_string_view().iter().nth(row).flatten().map(str::to_owned);
-            rows.extend((0..batch.num_rows()).map(|row| batch.columns().iter().map(|array| value(array, row)).collect()));
+            rows.extend(
+                (0..batch.num_rows()).map(|row| batch.columns().iter().map(|array| value(array, row)).collect()),
+            );
         }
         Ok(rows)
     }
@@ -59,8 +61,10 @@ impl StringTable {
     }
 
     pub(super) fn write(&self, rows: &Rows) -> Result<Vec<u8>> {
-        let column = |index: usize| Arc::new(rows.iter().map(|row| row[index].as_deref()).collect::<StringViewArray>()) as _;
-        let batch = batch_of(&self.request.schema, self.request.columns.iter().copied().map(column).collect(), rows.len())?;
+        let column =
+            |index: usize| Arc::new(rows.iter().map(|row| row[index].as_deref()).collect::<StringViewArray>()) as _;
+        let batch =
+            batch_of(&self.request.schema, self.request.columns.iter().copied().map(column).collect(), rows.len())?;
         let (mut encoder, mut bytes) = (self.codec.encoder()?, Vec::new());
         encoder.write(&batch, &mut bytes)?;
         encoder.finish(&mut bytes).map(|()| bytes)

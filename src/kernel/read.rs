@@ -117,9 +117,11 @@ impl<'a> Call<'a> {
     pub(crate) fn lists(&self, position: usize) -> Lists {
         let (array, mask) = (&self.args[position].array, self.args[position].mask);
         match array.as_map_opt() {
-            Some(maps) => {
-                Lists { offsets: maps.offsets().clone(), items: std::sync::Arc::new(maps.entries().clone()), mask }
-            }
+            Some(maps) => Lists {
+                offsets: maps.offsets().clone(),
+                items: std::sync::Arc::new(crate::types::null_key::entries(maps)),
+                mask,
+            },
             None => Lists {
                 offsets: array.as_list().offsets().clone(),
                 items: array.as_list::<i32>().values().clone(),

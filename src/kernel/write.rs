@@ -245,10 +245,9 @@ pub(crate) fn list_array(
     match kind.storage() {
         DataType::List(field) => Ok(Arc::new(ListArray::try_new(field, offsets(lengths)?, items, nulls)?)),
         DataType::Map(ref field, _) if let DataType::Struct(pair) = field.data_type() => {
-            let columns = items.as_struct().columns().to_vec();
-            if columns[0].logical_null_count() > 0 {
-                return Err(unsupported!("NULL as the key of a map"));
-            }
+            let mut columns = items.as_struct().columns().to_vec();
+            columns[0] =
+                crate::types::null_key::stored(&columns[0]).ok_or_else(|| unsupported!("NULL as a key of {kind}"))?;
             let entries = StructArray::try_new(pair.clone(), columns, None)?;
             Ok(Arc::new(MapArray::try_new(field.clone(), offsets(lengths)?, entries, nulls, false)?))
         }

@@ -3,6 +3,7 @@
 mod arrow;
 mod common;
 mod display;
+pub(crate) mod null_key;
 pub(crate) mod timestamp;
 
 pub(crate) use common::{common_argument_type, common_type};

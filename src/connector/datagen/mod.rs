@@ -18,7 +18,7 @@ use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::filter::batch_filter;
-use datafusion::physical_plan::limit::GlobalLimitExec;
+
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use futures::StreamExt;
@@ -113,9 +113,7 @@ impl TableProvider for Generated {
             })
         };
         let (parts, is_endless) = ((0..parts).map(part).collect(), rows.is_none() && limit.is_none());
-        let scan =
-            Arc::new(StreamingTableExec::try_new(Arc::clone(&schema), parts, projection, [], is_endless, limit)?);
-        Ok(if rows.is_none() && limit.is_some() { Arc::new(GlobalLimitExec::new(scan, 0, limit)) } else { scan })
+        Ok(Arc::new(StreamingTableExec::try_new(Arc::clone(&schema), parts, projection, [], is_endless, limit)?))
     }
 }
 

@@ -15,8 +15,10 @@ fn table(options: &[(&str, &str)]) -> StringTable {
 fn object() -> impl Strategy<Value = Value> {
     let key = || prop::sample::select([COLUMNS.as_slice(), &["b", "ab"]].concat()).prop_map(str::to_owned);
     let text = "[a-z\"\\\\\n\u{1}é😀{,]{0,40}".prop_map(Value::from);
-    let leaf = prop_oneof![Just(Value::Null), any::<bool>().prop_map(Value::from), any::<i64>().prop_map(Value::from), text];
-    let object = move |value| prop::collection::vec((key(), value), 0..5).prop_map(|all| Value::from(Map::from_iter(all)));
+    let leaf =
+        prop_oneof![Just(Value::Null), any::<bool>().prop_map(Value::from), any::<i64>().prop_map(Value::from), text];
+    let object =
+        move |value| prop::collection::vec((key(), value), 0..5).prop_map(|all| Value::from(Map::from_iter(all)));
     let nested = move |value: BoxedStrategy<Value>| {
         prop_oneof![prop::collection::vec(value.clone(), 0..4).prop_map(Value::from), object(value)]
     };

@@ -8,7 +8,7 @@ use super::Envelope;
 use crate::error::{Result, failed};
 use crate::format::text::{Printer, Shape, Style};
 use crate::format::{Encoder, FormatContext};
-use crate::types::RowField;
+use crate::types::{RowField, null_key};
 
 #[derive(Debug, Clone, Copy)]
 enum NullKeys {
@@ -87,7 +87,9 @@ impl JsonStyle {
                 let [keys, values] = parts.as_mut();
                 for index in offsets.items(row) {
                     match self.null_keys {
-                        _ if !keys.is_null(index) => self.write(keys, index, out)?,
+                        _ if !matches!(keys.shape, Shape::Text(keys) if null_key::is_null(keys.value(index))) => {
+                            self.write(keys, index, out)?
+                        }
                         NullKeys::Literal => write_string(out, self.null_key_literal.as_bytes()),
                         NullKeys::Drop => continue,
                         NullKeys::Fail => {

@@ -3,12 +3,15 @@
 use std::fmt::Debug;
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use bytes::Bytes;
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 
 use crate::error::{Error, failed};
+
+/// What a thread that reads ahead hands over at a time.
+const CHUNK: usize = 512 << 10;
 
 /// The stored bytes of a file.
 pub(crate) trait ByteSource: Debug + Send + Sync {
@@ -45,6 +48,8 @@ pub struct InputFile {
     compression: Option<Compression>,
     size: u64,
     range: Range<u64>,
+    /// Whether a core is free to decompress beside the one that parses.
+    has_spare_core: bool,
 }
 
 impl InputFile {
@@ -57,12 +62,16 @@ impl InputFile {
             Some("deflate") => Some(Compression::Deflate),
             _ => None,
         };
-        Self { name: name.into(), source, compression, size, range: 0..u64::MAX }
+        Self { name: name.into(), source, compression, size, range: 0..u64::MAX, has_spare_core: false }
     }
 
     /// A part of this file. A compressed file has only parts that start at 0.
     pub(crate) fn part(&self, range: Range<u64>) -> Self {
         Self { range, ..self.clone() }
+    }
+
+    pub(crate) fn use_spare_core(&mut self) {
+        self.has_spare_core = self.size > CHUNK as u64;
     }
 
     /// The path, for messages.
@@ -100,7 +109,7 @@ impl InputFile {
         let stored = self.source.open(self.range())?;
         let Some(compression) = self.compression else { return Ok(stored) };
         let mut packed = BufReader::with_capacity(64 << 10, stored);
-        Ok(match compression {
+        let unpacked: Box<dyn Read + Send> = match compression {
             Compression::Gzip => Box::new(MultiGzDecoder::new(packed)),
             Compression::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),
             Compression::Xz => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(packed)),
@@ -112,12 +121,48 @@ impl InputFile {
                 }
                 _ => Box::new(DeflateDecoder::new(packed)),
             },
-        })
+        };
+        if self.has_spare_core { Ok(Box::new(ReadAhead::start(unpacked)?)) } else { Ok(unpacked) }
     }
 
     /// The error for a failure to read this file.
     pub(crate) fn unreadable(&self, cause: impl std::fmt::Display) -> Error {
         failed!("Cannot read {}: {cause}", self.name)
+    }
+}
+
+/// Reads on another thread. An empty chunk marks the end, so that a thread that dies is not taken for it.
+struct ReadAhead {
+    chunks: Option<mpsc::Receiver<io::Result<Vec<u8>>>>,
+    chunk: io::Cursor<Vec<u8>>,
+}
+
+impl ReadAhead {
+    fn start(mut input: Box<dyn Read + Send>) -> io::Result<Self> {
+        let (sender, chunks) = mpsc::sync_channel(8);
+        std::thread::Builder::new().spawn(move || {
+            loop {
+                let mut chunk = vec![0; CHUNK];
+                let read = input.read(&mut chunk).inspect(|count| chunk.truncate(*count));
+                let is_last = !matches!(read, Ok(1..));
+                if sender.send(read.map(|_| chunk)).is_err() || is_last {
+                    return;
+                }
+            }
+        })?;
+        Ok(Self { chunks: Some(chunks), chunk: io::Cursor::default() })
+    }
+}
+
+impl Read for ReadAhead {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.chunk.fill_buf()?.is_empty()
+            && let Some(chunks) = &self.chunks
+        {
+            self.chunk = io::Cursor::new(chunks.recv().map_err(io::Error::other)??);
+            self.chunks.take_if(|_| self.chunk.get_ref().is_empty());
+        }
+        self.chunk.read(out)
     }
 }
 

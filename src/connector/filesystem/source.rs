@@ -227,12 +227,15 @@ impl FileSource {
             let name = self.table.location.display(&file.entry.relative);
             InputFile::new(&name, file.entry.size, selection.storage.source(&file.entry))
         };
-        let files: Vec<InputFile> = selection.files.iter().map(input).collect();
+        let mut files: Vec<InputFile> = selection.files.iter().map(input).collect();
         // The first few rows are soonest had, and the same each time, from one core.
         let wants_few = filters.is_empty() && limit.is_some_and(|limit| limit <= 16 * request.batch_size);
         let cores = if wants_few { 1 } else { session.config().target_partitions() };
         let is_local = selection.storage.is_local();
         let partitions = splits::divide(&files, &self.table.codec, cores, is_local).await?;
+        if partitions.len() < cores {
+            files.iter_mut().for_each(InputFile::use_spare_core);
+        }
         let (codec, largest) = (Arc::clone(&self.table.codec), files.iter().max_by_key(|file| file.size()).cloned());
         let measure =
             move || Ok(largest.and_then(|file| Some(file.size() as f64 / codec.count_rows(&file)?.max(1) as f64)));

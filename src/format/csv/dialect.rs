@@ -1,8 +1,10 @@
 //! The characters of a CSV file, and the plain reader that defines what they mean.
 
+use wide::u8x16;
+
 use crate::error::{Result, invalid};
 use crate::format::Options;
-use crate::format::text::{Cell, RowSplitter, Syntax};
+use crate::format::text::{Cell, RowSplitter, Syntax, load};
 use crate::types::{RowField, TypeKind};
 
 /// One character, in UTF-8.
@@ -135,7 +137,7 @@ impl Dialect {
         at
     }
 
-    /// Reads the record at `start` a byte at a time, into `fields`, which keep their quotes and escapes.
+    /// Reads the record at `start` field by field, into `fields`, which keep their quotes and escapes.
     pub(super) fn scan(&self, text: &[u8], start: usize, is_last: bool, fields: &mut Vec<Cell>) -> Scanned {
         fields.clear();
         if self.has_comments && matches!(text.get(self.skip_spaces(text, start)), Some(b'#' | b'\n' | b'\r')) {
@@ -190,10 +192,16 @@ impl Dialect {
     }
 
     fn unquoted_end(&self, text: &[u8], mut at: usize) -> Option<usize> {
-        while !matches!(text.get(at)?, b'\n' | b'\r') && !self.delimiter.is_at(text, at) {
+        let stops = [b'\n', b'\r', self.delimiter.first_byte(), self.escape.unwrap_or(self.delimiter).first_byte()];
+        loop {
+            let bytes = u8x16::from_array(load(text, at));
+            let found = stops.iter().fold(u8x16::splat(0), |found, stop| found | bytes.simd_eq(u8x16::splat(*stop)));
+            at += found.to_bitmask().trailing_zeros().min(15) as usize;
+            if matches!(text.get(at)?, b'\n' | b'\r') || self.delimiter.is_at(text, at) {
+                return Some(at);
+            }
             at += self.escape_at(text, at).unwrap_or(1);
         }
-        Some(at)
     }
 
     /// The place after the closing quote.

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use wide::u8x16;
+
 use super::CsvTable;
 use super::dialect::Scanned;
 use super::header::Layout;
 use super::index::Index;
 use crate::error::Result;
-use crate::format::text::{Block, Cell, Faults, Records};
+use crate::format::text::{Block, Cell, Faults, Records, load};
 
-pub(super) const NOT_UTF8: &str = "the text is not UTF-8. Name its character set with 'csv.charset'.";
+const NOT_UTF8: &str = "the text is not UTF-8. Name its character set with 'csv.charset'.";
 
 pub(super) struct CsvRecords {
     table: Arc<CsvTable>,
@@ -150,7 +152,7 @@ impl Records for CsvRecords {
             Some(quote) if seen.doubled_quotes => {
                 for cell in out {
                     if text[cell.start as usize] == quote {
-                        *cell = dialect.value(text, *cell);
+                        *cell = undouble(text, Cell { start: cell.start + 1, end: cell.end - 1 }, quote);
                     }
                 }
             }
@@ -163,4 +165,28 @@ impl Records for CsvRecords {
             None => {}
         }
     }
+}
+
+/// The text between a field's quotes, with each doubled quote made single.
+#[inline]
+fn undouble(text: &mut Vec<u8>, inner: Cell, quote: u8) -> Cell {
+    let quotes_in = |bytes: [u8; 16]| u8x16::from_array(bytes).simd_eq(u8x16::splat(quote)).to_bitmask();
+    let (mut at, end, start) = (inner.start as usize, inner.end as usize, text.len());
+    // The closing quote ends this search, if no other does.
+    while quotes_in(load(text, at)) == 0 {
+        at += 16;
+    }
+    if at + quotes_in(load(text, at)).trailing_zeros() as usize >= end {
+        return inner;
+    }
+    at = inner.start as usize;
+    while at < end {
+        let bytes = load(text, at);
+        let before_quote = quotes_in(bytes).trailing_zeros() as usize;
+        let (kept, length) = ((before_quote + 1).min(16).min(end - at), text.len());
+        text.extend_from_slice(&bytes);
+        text.truncate(length + kept);
+        at += kept + usize::from(before_quote < 16);
+    }
+    Cell::new(start, text.len())
 }

@@ -29,15 +29,18 @@ fn table(dialect: &[(&str, &str)], more: &[(&str, &str)]) -> StringTable {
     StringTable::new(&Csv, &["a", "b", "c"], &[dialect, more].concat())
 }
 
+fn record() -> impl Strategy<Value = String> {
+    let field = || prop_oneof![4 => "[a-cè]{0,14}", 2 => "\"([ab,\n\r]|\"\"){0,20}\""];
+    (field(), field(), field(), "\r?\n").prop_map(|(a, b, c, end)| format!("{a},{b},{c}{end}"))
+}
+
 /// Mostly regular records, so that the vector index runs, with a stray character here and there.
 fn text() -> impl Strategy<Value = String> {
-    let field = || prop_oneof![4 => "[a-cè]{0,14}", 2 => "\"([ab,\n\r]|\"\"){0,20}\""];
-    let record = (field(), field(), field(), "\r?\n").prop_map(|(a, b, c, end)| format!("{a},{b},{c}{end}"));
-    let piece = prop_oneof![12 => record, 1 => "[\"\\\\#,é \r\n]{1,3}"];
+    let piece = prop_oneof![12 => record(), 1 => "[\"\\\\#,é \r\n]{1,3}"];
     prop::collection::vec(piece, 0..24).prop_map(|pieces| pieces.concat())
 }
 
-/// Reads the whole text a byte at a time.
+/// Reads the whole text with the plain reader.
 fn plainly(text: &str, dialect: &Dialect) -> Rows {
     let mut text = format!("\0{text}{}", if text.ends_with('\n') { "" } else { "\n" }).into_bytes();
     let (end, mut at, mut fields, mut rows) = (text.len(), 1, Vec::new(), Vec::new());
@@ -104,4 +107,32 @@ fn text_with_quoted_line_breaks_and_a_header_can_be_split_anywhere() {
 fn a_first_row_that_spells_the_names_is_not_lost() {
     let (table, rows) = (table(&[], &[]), vec![["B", "a", "c"].map(|value| Some(value.to_owned())).to_vec()]);
     assert_eq!(table.read(&table.write(&rows).unwrap()).unwrap(), rows);
+}
+
+/// The default dialect for regular text, a byte at a time, sharing no code with the readers.
+fn bytewise(text: &str) -> Rows {
+    let (mut rows, mut row, mut field, mut is_quoted, mut previous) = (Vec::new(), Vec::new(), Vec::new(), false, 0);
+    for byte in text.bytes() {
+        match byte {
+            b'"' => {
+                field.extend((!is_quoted && previous == b'"').then_some(byte));
+                is_quoted = !is_quoted;
+            }
+            b'\r' if !is_quoted => {}
+            b',' | b'\n' if !is_quoted => {
+                row.push(String::from_utf8(std::mem::take(&mut field)).ok());
+                rows.extend((byte == b'\n').then(|| std::mem::take(&mut row)));
+            }
+            _ => field.push(byte),
+        }
+        previous = byte;
+    }
+    rows
+}
+
+proptest! {
+    #[test]
+    fn regular_text_is_read_as_a_byte_at_a_time(text in prop::collection::vec(record(), 0..24).prop_map(|all| all.concat())) {
+        prop_assert_eq!(table(&[], &[("header", "false")]).read(text.as_bytes()).unwrap(), bytewise(&text));
+    }
 }

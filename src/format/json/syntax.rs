@@ -1,8 +1,10 @@
 //! How JSON values stand for Flink's: any value can be read as a string, and a string as any scalar.
 
+use wide::u8x16;
+
 use super::scan::{self, Picker, byte, unquote};
 use super::write::write_string;
-use crate::format::text::{Cell, RowSplitter, Syntax};
+use crate::format::text::{Cell, RowSplitter, Syntax, load};
 use crate::java::text::{parse_decimal, parse_float, write_float, write_integer};
 use crate::types::{RowField, TypeKind};
 
@@ -67,8 +69,7 @@ impl Syntax for JsonSyntax {
 
 #[inline]
 fn has_point_or_exponent(text: &[u8], number: Cell) -> bool {
-    use wide::u8x16;
-    let bytes = u8x16::from_array(crate::format::text::load(text, number.start as usize));
+    let bytes = u8x16::from_array(load(text, number.start as usize));
     let found = bytes.simd_eq(u8x16::splat(b'.')) | (bytes | u8x16::splat(0x20)).simd_eq(u8x16::splat(b'e'));
     number.len() > 16 || (found.to_bitmask().trailing_zeros() as usize) < number.len()
 }

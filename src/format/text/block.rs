@@ -10,8 +10,6 @@ use crate::format::InputFile;
 
 /// Small enough that a block, its index and the values made from it stay in a core's own cache.
 const BLOCK_SIZE: usize = if cfg!(test) { 200 } else { 128 << 10 };
-/// What a block starts with, so that a small file costs little.
-const FIRST_SIZE: usize = if cfg!(test) { 16 } else { 16 << 10 };
 /// Unused bytes before the text, which keep cells away from 0 and reads aligned.
 const FRONT: usize = 64;
 /// Bytes after the text, for a missing last line end and for wide loads.
@@ -135,7 +133,9 @@ impl Block {
         }
         self.offset = self.offset_of(self.start);
         (self.start, self.end) = (FRONT, FRONT + kept);
-        let usual = if self.capacity == 0 { FIRST_SIZE } else { BLOCK_SIZE };
+        // A small file gets a small buffer.
+        let expected = if self.capacity == 0 { self.source.file.estimated_length() + 1 } else { u64::MAX };
+        let usual = expected.min(BLOCK_SIZE as u64) as usize;
         self.capacity = usual.max((kept * 2).min(self.source.record_limit + 1));
         self.bytes.resize(FRONT + self.capacity + BACK, 0);
         while self.end < FRONT + self.capacity && !self.is_last {

@@ -15,7 +15,7 @@ use super::time::{self, UsualTimestamps};
 use super::{Cell, Problem, RowSplitter, Syntax, load, number};
 use crate::error::{Result, failed};
 use crate::java::Zone;
-use crate::java::text::{parse_date, parse_decimal, parse_float, parse_integer};
+use crate::java::text::{parse_decimal, parse_float, parse_integer};
 use crate::types::{RowField, TypeKind};
 
 /// A cell that gave NULL for want of a value: its index among those given, and why.
@@ -242,7 +242,7 @@ impl Fixed<'_> {
                 let general = |text: &[u8]| parse_decimal(text, precision, scale).ok();
                 self.convert(|cell| number::decimal(text, cell, scale, limit), general);
             }
-            TypeKind::Date => self.convert(|cell| parse_date(&text[cell.range()]), time::date),
+            TypeKind::Date => self.convert(|cell| time::usual_date(text, cell), time::date),
             TypeKind::Time(precision) => {
                 let step = 10_u32.pow(3 - u32::from(precision.min(3)));
                 let millis = |text: &[u8]| {

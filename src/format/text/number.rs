@@ -16,18 +16,24 @@ const POWERS_OF_TEN: [u64; 20] = {
 };
 
 #[inline(always)]
-fn word(text: &[u8], at: usize) -> u64 {
+pub(super) fn word(text: &[u8], at: usize) -> u64 {
     u64::from_le_bytes(load(text, at))
+}
+
+/// The first 1 to 8 bytes of a word, if they are digits, as four numbers below 100 in 16 bits each.
+#[inline(always)]
+pub(super) fn digit_pairs(word: u64, count: usize) -> Option<u64> {
+    let digits = (word ^ (u64::from(b'0') * EACH_BYTE)) << (64 - 8 * count);
+    if (digits | digits.wrapping_add(0x76 * EACH_BYTE)) & HIGH_BITS != 0 {
+        return None;
+    }
+    Some((digits.wrapping_mul((10 << 8) + 1) >> 8) & 0x00FF_00FF_00FF_00FF)
 }
 
 /// The value of the first 1 to 8 bytes of a word, if they are digits.
 #[inline(always)]
 fn leading_digits(word: u64, count: usize) -> Option<u64> {
-    let digits = (word ^ (u64::from(b'0') * EACH_BYTE)) << (64 - 8 * count);
-    if (digits | digits.wrapping_add(0x76 * EACH_BYTE)) & HIGH_BITS != 0 {
-        return None;
-    }
-    let pairs = (digits.wrapping_mul((10 << 8) + 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+    let pairs = digit_pairs(word, count)?;
     let quads = (pairs.wrapping_mul((100 << 16) + 1) >> 16) & 0x0000_FFFF_0000_FFFF;
     Some(quads.wrapping_mul((10_000 << 32) + 1) >> 32)
 }

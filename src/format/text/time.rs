@@ -56,6 +56,36 @@ impl UsualTimestamps {
     }
 }
 
+/// Reads `yyyy-MM-dd` as days since the epoch, with no branch on the month. It declines the 29th of February.
+#[inline(always)]
+pub(super) fn usual_date(text: &[u8], cell: Cell) -> Option<i32> {
+    /// For each month, its length and the days from the 1st of March to its start.
+    const MONTHS: [(u32, u32); 13] = [
+        (0, 0),
+        (31, 306),
+        (28, 337),
+        (31, 0),
+        (30, 31),
+        (31, 61),
+        (30, 92),
+        (31, 122),
+        (31, 153),
+        (30, 184),
+        (31, 214),
+        (30, 245),
+        (31, 275),
+    ];
+    let (head, tail) = (number::word(text, cell.start as usize), number::word(text, cell.start as usize + 2));
+    if cell.len() != 10 || head & 0xFF00_00FF_0000_0000 != u64::from_le_bytes(*b"\0\0\0\0-\0\0-") {
+        return None;
+    }
+    let pairs = number::digit_pairs(head & 0xFFFF_FFFF | head >> 8 & 0xFFFF_0000_0000 | tail & 0xFFFF << 48, 8)?;
+    let [century, year, month, day] = [0, 16, 32, 48].map(|shift| u32::from((pairs >> shift) as u8));
+    let (length, start) = *MONTHS.get(month as usize)?;
+    let years = (century * 100 + year).checked_sub(u32::from(month <= 2)).filter(|_| day.wrapping_sub(1) < length)?;
+    Some((years * 365 + years / 4 - years / 100 + years / 400 + start + day) as i32 - 719_469)
+}
+
 #[inline(always)]
 fn two_digits(tens: u8, ones: u8, limit: i64) -> Option<i64> {
     let (tens, ones) = (i64::from(tens.wrapping_sub(b'0')), i64::from(ones.wrapping_sub(b'0')));
@@ -133,4 +163,28 @@ pub(super) fn timestamp(mut text: &[u8], zone: Option<&Zone>) -> Option<(i64, u3
         _ => return None,
     };
     Some((wall_clock - offset, nanos))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(3000))]
+        #[test]
+        fn short_cuts_agree_with_the_general_parser(
+            day in "[0-9]{4}-[01][0-9]-[0-3][0-9]",
+            times in prop::collection::vec("[ T][0-2][0-4]:[056][09]:[056][09](\\.[0-9]{1,9})?", 3),
+        ) {
+            let cell = |text: &str| Cell::new(0, text.len());
+            let expected = date(day.as_bytes()).filter(|_| !day.ends_with("02-29") && day.as_str() >= "0000-03");
+            prop_assert_eq!(usual_date(day.as_bytes(), cell(&day)), expected);
+            let mut usual = UsualTimestamps::new(false);
+            for text in times.iter().map(|time| format!("{day}{time}")) {
+                prop_assert_eq!(usual.read(text.as_bytes(), cell(&text)), timestamp(text.as_bytes(), None));
+            }
+        }
+    }
 }

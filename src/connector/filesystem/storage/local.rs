@@ -5,12 +5,16 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use std::thread::{self, JoinHandle};
 
 use walkdir::WalkDir;
 
 use super::{Entry, Storage, Upload, join};
 use crate::error::{Result, failed};
 use crate::format::ByteSource;
+
+/// After this many bytes the disk is set to work, so that the commit has little left to wait for.
+const EARLY_SYNC: usize = 4 << 20;
 
 #[derive(Debug)]
 pub(super) struct Local {
@@ -97,7 +101,7 @@ impl Storage for Local {
     }
 
     fn create(&self, relative: &str) -> io::Result<Box<dyn Upload>> {
-        Ok(Box::new(NewFile { path: self.path(relative), exists: false }))
+        Ok(Box::new(NewFile { path: self.path(relative), exists: false, unsynced: 0, syncing: None }))
     }
 
     fn sync(&self, relative: &str) -> io::Result<()> {
@@ -144,19 +148,35 @@ impl ByteSource for LocalFile {
 struct NewFile {
     path: PathBuf,
     exists: bool,
+    unsynced: usize,
+    syncing: Option<JoinHandle<io::Result<()>>>,
+}
+
+impl NewFile {
+    /// The system reports a failed sync only once, so its outcome must not be dropped.
+    fn await_sync(&mut self) -> io::Result<()> {
+        self.syncing.take().map_or(Ok(()), |thread| thread.join().map_err(|_| io::Error::other("a sync panicked"))?)
+    }
 }
 
 impl Upload for NewFile {
     fn append(&mut self, bytes: &mut Vec<u8>) -> io::Result<()> {
-        if !bytes.is_empty() || !self.exists {
-            OpenOptions::new().append(true).create_new(!self.exists).open(&self.path)?.write_all(bytes)?;
-            self.exists = true;
-            bytes.clear();
+        if bytes.is_empty() && self.exists {
+            return Ok(());
+        }
+        let mut file = OpenOptions::new().append(true).create_new(!self.exists).open(&self.path)?;
+        file.write_all(bytes)?;
+        (self.exists, self.unsynced) = (true, self.unsynced + bytes.len());
+        bytes.clear();
+        if self.unsynced >= EARLY_SYNC && self.syncing.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.await_sync()?;
+            (self.unsynced, self.syncing) = (0, Some(thread::Builder::new().spawn(move || file.sync_data())?));
         }
         Ok(())
     }
 
     fn finish(&mut self, mut bytes: Vec<u8>) -> io::Result<()> {
-        self.append(&mut bytes)
+        self.append(&mut bytes)?;
+        self.await_sync()
     }
 }

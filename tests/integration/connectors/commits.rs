@@ -92,7 +92,10 @@ async fn a_fault_at_any_step_leaves_all_tables_old_or_all_new() {
         for step in 0.. {
             let space = Workspace::new(1);
             let store = Faulty { inner: Arc::default(), calls_until_fault: Arc::new((-1).into()), takes_effect };
-            space.env.session_context().register_object_store(&"test://store".parse().unwrap(), Arc::new(store.clone()));
+            space
+                .env
+                .session_context()
+                .register_object_store(&"test://store".parse().unwrap(), Arc::new(store.clone()));
             let marked = "'json', 'sink.partition-commit.policy.kind' = 'success-file'";
             space.table_at("a", "(n INT, k STRING) PARTITIONED BY (k)", "test://store/a", marked).await;
             space.table_at("b", "(n INT)", "test://store/b", "'csv'").await;
@@ -118,7 +121,8 @@ async fn a_fault_at_any_step_leaves_all_tables_old_or_all_new() {
 }
 
 /// Rows that would take years to write.
-const FLOOD: &str = "CREATE TABLE flood (n BIGINT) WITH ('connector' = 'datagen', 'number-of-rows' = '1000000000000000')";
+const FLOOD: &str =
+    "CREATE TABLE flood (n BIGINT) WITH ('connector' = 'datagen', 'number-of-rows' = '1000000000000000')";
 
 async fn wait_until(condition: impl Fn() -> bool) {
     while !condition() {

@@ -5,7 +5,9 @@ use super::Workspace;
 #[tokio::test]
 async fn an_unbounded_table_streams_until_a_limit_and_refuses_what_needs_its_end() {
     let space = Workspace::new(2);
-    space.rows("CREATE TABLE endless (n INT) WITH ('connector' = 'datagen', 'fields.n.min' = '1', 'fields.n.max' = '2')").await;
+    space
+        .rows("CREATE TABLE endless (n INT) WITH ('connector' = 'datagen', 'fields.n.min' = '1', 'fields.n.max' = '2')")
+        .await;
     space.table("t", "(n INT)", "'csv'").await;
     assert_eq!(space.rows("SELECT n + 1 FROM endless WHERE n = 2 LIMIT 3").await, ["3"; 3]);
     assert_eq!(space.rows("SELECT COUNT(*) FROM (SELECT n FROM endless LIMIT 5)").await, ["5"]);

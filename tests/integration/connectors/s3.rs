@@ -21,7 +21,8 @@ async fn start_server(space: &Workspace) {
             tokio::spawn(server.serve_connection(TokioIo::new(socket), service.clone()).into_owned());
         }
     });
-    for (key, value) in [("endpoint", endpoint.as_str()), ("access-key", "test-access"), ("secret-key", "test-secret")] {
+    for (key, value) in [("endpoint", endpoint.as_str()), ("access-key", "test-access"), ("secret-key", "test-secret")]
+    {
         space.rows(&format!("SET 's3.{key}' = '{value}'")).await;
     }
 }

@@ -2,7 +2,8 @@
 
 use super::Workspace;
 
-const COLUMNS: &str = "(ok BOOLEAN, tiny TINYINT, big BIGINT, ratio DOUBLE, price DECIMAL(20, 2), txt STRING, bin BYTES,
+const COLUMNS: &str =
+    "(ok BOOLEAN, tiny TINYINT, big BIGINT, ratio DOUBLE, price DECIMAL(20, 2), txt STRING, bin BYTES,
     due DATE, opens TIME, ts TIMESTAMP(6), at_utc TIMESTAMP_LTZ(3), tags ARRAY<STRING>, stock MAP<STRING, INT>,
     home ROW<city STRING, zip INT>)";
 const FIRST_ROW: &str = "TRUE|-128|9007199254740993|0.1|-12.50|Zürich, 上海 and more|x'fbff00'|1969-12-31|08:30:01|\

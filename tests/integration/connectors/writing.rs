@@ -20,7 +20,8 @@ async fn rows_go_to_many_partitions_in_every_format() {
 async fn files_roll_in_order_and_a_success_file_marks_the_folder() {
     let space = Workspace::new(2);
     space.numbers(3000).await;
-    let options = "'csv', 'sink.rolling-policy.file-size' = '4 KB', 'sink.partition-commit.policy.kind' = 'success-file'";
+    let options =
+        "'csv', 'sink.rolling-policy.file-size' = '4 KB', 'sink.partition-commit.policy.kind' = 'success-file'";
     space.table("t", "(n BIGINT)", options).await;
     space.rows("INSERT INTO t SELECT n FROM numbers ORDER BY n DESC LIMIT 3000").await;
     let files = files_in(&space.path("t"));
@@ -34,7 +35,9 @@ async fn overwrite_deletes_only_what_the_table_reads() {
     for file in ["README", "k=007/old.csv", "k=7/_notes", "k=7/deep/old.csv", "k=7/other.txt", "k=8/kept.csv"] {
         space.put(&format!("t/{file}"), "1\n");
     }
-    space.table("t", "(n INT, k INT) PARTITIONED BY (k)", "'csv', 'source.path.regex-pattern' = '.*([.]csv|part-[^/]*)'").await;
+    space
+        .table("t", "(n INT, k INT) PARTITIONED BY (k)", "'csv', 'source.path.regex-pattern' = '.*([.]csv|part-[^/]*)'")
+        .await;
     space.rows("INSERT OVERWRITE t VALUES (2, 7)").await;
     let mut files = files_in(&space.path("t"));
     files.retain(|file| !file.starts_with("k=7/part-"));
@@ -72,7 +75,8 @@ async fn a_value_that_would_be_read_back_as_another_is_refused() {
 #[tokio::test]
 async fn options_of_the_reader_are_honoured_by_the_writer() {
     let space = Workspace::new(1);
-    let options = ["'csv.header' = 'true', 'csv.skip-lines' = '2'", "'csv.charset' = 'UTF-16BE'", "'csv.field-delimiter' = '.'"];
+    let options =
+        ["'csv.header' = 'true', 'csv.skip-lines' = '2'", "'csv.charset' = 'UTF-16BE'", "'csv.field-delimiter' = '.'"];
     for (index, options) in options.into_iter().enumerate() {
         space.table(&format!("t{index}"), "(x DOUBLE, s STRING)", &format!("'csv', {options}")).await;
         space.rows(&format!("INSERT INTO t{index} VALUES (1.5, 'Köln')")).await;

@@ -1,4 +1,6 @@
-//! Apache Flink SQL on Apache DataFusion.
+//! Apache Flink SQL on Apache DataFusion, with no JVM and no cluster.
+//!
+//! Start at [`TableEnvironment`], which runs statements, or at [`Table`], the Table API.
 
 mod error;
 mod types;
@@ -40,6 +42,11 @@ mod table;
 
 #[cfg(feature = "cli")]
 pub mod cli;
+
+/// Runs the examples of the docs.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryDocs;
 
 pub use catalog::{Column, ColumnKind, ObjectPath, PrimaryKey, Schema, SqlExpression, Watermark};
 pub use connector::{Connector, Registry, Sink, SinkWriter, TableContext, Transaction, Warnings, WriteRequest};

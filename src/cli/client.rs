@@ -1,13 +1,16 @@
 //! Runs scripts and prints what they give.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tokio::task::JoinSet;
 
 use super::arguments::OutputOptions;
 use super::messages::{self, Script};
-use super::output::{Output, write_result};
+use super::output::{CANCELLED, Output, write_result};
 use crate::environment::TableEnvironment;
 use crate::error::{Result, failed};
 use crate::sql::split_script;
@@ -57,16 +60,20 @@ impl Client {
     }
 
     pub(super) async fn run_script(&mut self, script: &Script, keep_going: bool) -> Result<(), Stop> {
-        let interrupt = tokio::signal::ctrl_c();
-        tokio::pin!(interrupt);
+        let is_cancelled = Arc::new(AtomicBool::new(false));
+        self.out.is_cancelled = Arc::clone(&is_cancelled);
+        // The task ends with this set.
+        let mut interrupt = JoinSet::new();
+        interrupt
+            .spawn(async move { tokio::signal::ctrl_c().await.map(|()| is_cancelled.store(true, Ordering::Relaxed)) });
         for statement in split_script(&script.text) {
             if is_quit(statement.text) {
                 return Err(Stop::Quit);
             }
-            let (outcome, cancelled) = tokio::select! {
+            let outcome = tokio::select! {
                 biased;
-                Ok(()) = &mut interrupt => (Err(failed!("The statement was cancelled.")), true),
-                outcome = self.run_with_progress(statement.text) => (outcome, false),
+                Some(Ok(Ok(()))) = interrupt.join_next() => Err(failed!("{CANCELLED}")),
+                outcome = self.run_with_progress(statement.text) => outcome,
             };
             let flushed = self.out.flush();
             let outcome = outcome.and_then(|notice| Ok(flushed.map(|()| notice)?));
@@ -81,7 +88,7 @@ impl Client {
                 Err(error) => {
                     messages::say("ERROR", &script.explain(&statement, &error));
                     self.has_failed = true;
-                    if cancelled || !keep_going {
+                    if self.out.is_cancelled.load(Ordering::Relaxed) || !keep_going {
                         return Err(Stop::Failure);
                     }
                 }

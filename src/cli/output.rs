@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch, StringViewArray};
 use datafusion::arrow::csv;
@@ -15,17 +16,26 @@ use crate::environment::TableResult;
 use crate::environment::print::{Look, TableOptions, write_table};
 use crate::error::{Result, failed};
 
+pub(super) const CANCELLED: &str = "The statement was cancelled.";
+
 pub(super) struct Output {
     out: BufWriter<Stdout>,
     /// It is cleared before the first byte is printed.
     pub progress: Option<WeakProgressBar>,
     /// The reader of a pipe has gone.
     pub is_closed: bool,
+    /// Set by Ctrl-C, which must also stop the printing of a result that is complete.
+    pub is_cancelled: Arc<AtomicBool>,
 }
 
 impl Output {
     pub(super) fn new() -> Self {
-        Self { out: BufWriter::with_capacity(1 << 16, io::stdout()), progress: None, is_closed: false }
+        Self {
+            out: BufWriter::with_capacity(1 << 16, io::stdout()),
+            progress: None,
+            is_closed: false,
+            is_cancelled: Arc::default(),
+        }
     }
 
     fn watch<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
@@ -37,6 +47,9 @@ impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if let Some(bar) = self.progress.take().and_then(|bar| bar.upgrade()) {
             bar.finish_and_clear();
+        }
+        if self.is_cancelled.load(Ordering::Relaxed) {
+            return Err(io::Error::other(CANCELLED));
         }
         let result = self.out.write(bytes);
         self.watch(result)

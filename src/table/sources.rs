@@ -90,7 +90,10 @@ impl TableEnvironment {
     }
 
     async fn declare(&self, path: &str, descriptor: &TableDescriptor, temporary: bool) -> Result<()> {
-        let create = Definition::CreateTable { table: descriptor.statement(parse_name(path)?, temporary)?, like: None };
+        let create = Definition::CreateTable {
+            table: Box::new(descriptor.statement(parse_name(path)?, temporary)?),
+            like: None,
+        };
         self.change(|ddl| ddl.apply(&create)).await.map(drop).map_err(unplaced)
     }
 }

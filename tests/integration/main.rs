@@ -1,4 +1,17 @@
 //! Tests through the public API and the real binary, one module a topic.
 #![cfg(test)]
 
+mod catalogs;
+#[cfg(feature = "cli")]
+mod client;
 mod connectors;
+#[cfg(feature = "cli")]
+mod docs;
+mod grammar;
+mod host;
+mod mocks;
+mod models;
+#[cfg(all(feature = "cli", unix))]
+mod shell;
+mod support;
+mod table_api;

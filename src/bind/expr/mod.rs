@@ -63,7 +63,12 @@ impl Binder<'_> {
     #[recursive::recursive]
     pub(super) fn expr(&mut self, expr: &ast::Expr, clause: &mut Clause) -> Result<Typed> {
         let bound = match &expr.kind {
-            ExprKind::Name(name) => resolve(name, clause),
+            ExprKind::Name(name) => resolve(name, clause).or_else(|error| match name.simple() {
+                Some(name) if name.eq_ignore_ascii_case("PI") => {
+                    crate::functions::call("PI", Vec::new(), &self.context.functions())
+                }
+                _ => Err(error),
+            }),
             ExprKind::Call(call) => self.call(expr, call, clause),
             ExprKind::Subquery(_) | ExprKind::Exists(_) | ExprKind::Quantified { .. } => self.subquery(expr, clause),
             _ => self.scalar(expr, clause),

@@ -62,7 +62,8 @@ impl Node<'_> {
                     (false, true) => Mode::Legacy,
                     (false, false) => Mode::Strict,
                 };
-                cast_in(mode, self.one(operand)?, &target.data_type.kind, &context.zone)
+                let value = Typed { time_attribute: None, ..self.one(operand)? };
+                cast_in(mode, value, &target.data_type.kind, &context.zone)
             }
             ExprKind::Array(items) => constructors::array(self.all(items)?, context),
             ExprKind::Map(items) => constructors::map(self.all(items)?, context),

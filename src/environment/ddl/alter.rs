@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Ddl;
 use super::schema::{
-    declared_column, declared_key, declared_watermark, position, require_distinct, require_distinct_elements,
+    Origin, declared_column, declared_key, declared_watermark, position, require_distinct, require_distinct_elements,
 };
 use crate::catalog::{Object, Schema, TableDefinition};
 use crate::error::{Error, Result, invalid};
@@ -59,7 +59,7 @@ impl Ddl<'_> {
             }
             TableChange::Reset(keys) => table.options.retain(|key, _| !keys.contains(key)),
         }
-        let table = Object::Table(Arc::new(self.resolve(table)?));
+        let table = Object::Table(Arc::new(self.resolve(table, Origin::Alter)?));
         self.catalogs().put(&path, table, false).map(|()| true)
     }
 }

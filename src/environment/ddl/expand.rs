@@ -68,7 +68,8 @@ impl Expansion<'_> {
             let names = distinct(self.query(&mut cte.query));
             self.ctes.push((cte.alias.name.name.clone(), listed(&cte.alias.columns).or(names)));
         }
-        let order: Vec<_> = query.order_by.iter_mut().map(|item| &mut item.expr).collect();
+        let order: Vec<_> =
+            query.order_by.iter_mut().map(|item| &mut item.expr).filter(|key| column_name(key).is_some()).collect();
         let names = match &mut query.body {
             QueryBody::Select(select) => self.select(select, order),
             body => self.body(body),

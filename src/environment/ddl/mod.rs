@@ -163,7 +163,9 @@ impl Ddl<'_> {
         } else {
             self.catalogs().catalog(&name.name)?.default_database().to_owned()
         };
-        self.catalogs().current = Namespace::new(&name.name, &database);
+        let database = Namespace::new(&name.name, &database);
+        self.layer.require_database(&database)?;
+        self.catalogs().current = database;
         Ok(true)
     }
 

@@ -13,9 +13,29 @@ use crate::sql::ast::{
 use crate::sql::print::expr_text;
 use crate::types::{FlinkType, TimeAttribute, TypeKind};
 
+/// The statement that declares an expression. Flink prints those of `ALTER TABLE` as they were parsed.
+#[derive(Clone, Copy)]
+pub(super) enum Origin {
+    Create,
+    Alter,
+}
+
 /// An expression of this statement. Its empty text says that it has not been resolved.
 fn unresolved(expr: &Expr) -> SqlExpression {
-    SqlExpression { ast: Arc::new(expr.clone()), text: String::new() }
+    let mut expr = expr.clone();
+    // Flink types the expression as it prints it, and `0.5` has one digit more than `.5`.
+    each_node(&mut expr, &mut |node| {
+        if let ExprKind::Literal(Literal::Number(_)) = node.kind {
+            node.kind = ExprKind::Literal(Literal::Number(expr_text(node)));
+        }
+    });
+    SqlExpression { ast: Arc::new(expr), text: String::new() }
+}
+
+#[recursive::recursive]
+fn each_node(expr: &mut Expr, visit: &mut dyn FnMut(&mut Expr)) {
+    visit(expr);
+    expr.operands_mut().into_iter().for_each(|operand| each_node(operand, visit));
 }
 
 pub(super) fn declared_column(definition: &ColumnDefinition) -> Column {
@@ -87,7 +107,7 @@ fn placed(error: Error, expression: &SqlExpression, owner: std::fmt::Arguments) 
 
 impl Ddl<'_> {
     /// Makes every check of a table whose columns have distinct names.
-    pub(super) fn resolve(&self, mut table: TableDefinition) -> Result<TableDefinition> {
+    pub(super) fn resolve(&self, mut table: TableDefinition, statement: Origin) -> Result<TableDefinition> {
         let schema = &mut table.schema;
         let key = schema.primary_key.as_ref().map(|key| key.columns.clone()).unwrap_or_default();
         require_physical(schema, &key, "primary key column")?;
@@ -107,17 +127,17 @@ impl Ddl<'_> {
                 })?;
                 column.data_type = typed.data_type;
                 column.time_attribute = typed.time_attribute;
-                self.settle(expression, &inputs);
+                self.settle(expression, &inputs, statement);
             }
         }
         if let Some(watermark) = &mut schema.watermark {
-            self.resolve_watermark(watermark, &mut schema.columns)
+            self.resolve_watermark(watermark, &mut schema.columns, statement)
                 .map_err(|error| placed(error, &watermark.expression, format_args!("the watermark")))?;
         }
         Ok(table)
     }
 
-    fn resolve_watermark(&self, watermark: &mut Watermark, columns: &mut [Column]) -> Result<()> {
+    fn resolve_watermark(&self, watermark: &mut Watermark, columns: &mut [Column], statement: Origin) -> Result<()> {
         let name = &watermark.column;
         let index = columns.iter().position(|column| column.name == *name);
         let index = index.ok_or_else(|| invalid!("The time column '{name}' must be a column of the table."))?;
@@ -140,26 +160,32 @@ impl Ddl<'_> {
                 return Err(invalid!("The watermark of '{name}' must be a {time}, as the column is, not {kind}."));
             }
         }
-        self.settle(expression, columns);
+        self.settle(expression, columns, statement);
         columns[index].time_attribute = Some(TimeAttribute::Rowtime);
         Ok(())
     }
 
-    /// Fixes the functions that a checked expression calls, and its text.
-    fn settle(&self, expression: &mut SqlExpression, columns: &[Column]) {
-        let mut expr = Expr::clone(&expression.ast);
-        self.qualify_functions(&mut expr);
-        expression.ast = Arc::new(expr.clone());
-        self.spell_out(&mut expr, columns);
-        expression.text = expr_text(&expr);
-    }
-
-    #[recursive::recursive]
-    fn qualify_functions(&self, expr: &mut Expr) {
-        if let ExprKind::Call(call) = &mut expr.kind {
-            self.qualify_function(&mut call.name);
+    /// Fixes the functions that a new expression calls, and its text.
+    fn settle(&self, expression: &mut SqlExpression, columns: &[Column], statement: Origin) {
+        if !expression.text.is_empty() {
+            return;
         }
-        expr.operands_mut().into_iter().for_each(|operand| self.qualify_functions(operand));
+        let mut expr = Expr::clone(&expression.ast);
+        each_node(&mut expr, &mut |node| {
+            if let ExprKind::Call(call) = &mut node.kind {
+                self.qualify_function(&mut call.name);
+            }
+        });
+        expression.ast = Arc::new(expr.clone());
+        match statement {
+            Origin::Create => self.spell_out(&mut expr, columns),
+            Origin::Alter => each_node(&mut expr, &mut |node| {
+                if let ExprKind::Call(call) = &mut node.kind {
+                    call.unvalidated = true;
+                }
+            }),
+        }
+        expression.text = expr_text(&expr);
     }
 
     /// Adds the casts that Flink shows: those that bring the operands of a few functions to one type.

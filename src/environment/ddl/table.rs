@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Ddl;
 use super::schema::{
-    declared_column, declared_key, declared_watermark, position, require_distinct, require_distinct_elements,
+    Origin, declared_column, declared_key, declared_watermark, position, require_distinct, require_distinct_elements,
 };
 use crate::bind::{self, Relation};
 use crate::cast;
@@ -122,7 +122,7 @@ impl Ddl<'_> {
     pub(crate) fn declare(&self, create: &CreateTable, like: Option<&Like>) -> Result<TableDefinition> {
         require_distinct_elements(&create.elements)?;
         let Some(like) = like else {
-            return self.resolve(merge(TableDefinition::default(), create, Merges::default())?);
+            return self.resolve(merge(TableDefinition::default(), create, Merges::default())?, Origin::Create);
         };
         let base = match self.context.resolver.relation(&like.source, self.context.namespace)? {
             Relation::Table(_, table) => Arc::unwrap_or_clone(table),
@@ -134,7 +134,7 @@ impl Ddl<'_> {
                 ..Default::default()
             },
         };
-        self.resolve(merge(base, create, Merges(&like.merges))?)
+        self.resolve(merge(base, create, Merges(&like.merges))?, Origin::Create)
     }
 
     /// The table and the writing of its rows, or nothing if `IF NOT EXISTS` finds the name taken.
@@ -150,7 +150,9 @@ impl Ddl<'_> {
             TableDefinition { schema: schema_over_query(statement, &query.columns)?, ..TableDefinition::default() };
         let mut rest = create.clone();
         rest.elements.columns.clear();
-        let table = self.resolve(merge(base, &rest, Merges::default())?).map_err(|error| error.at(create.name.span))?;
+        let table = self
+            .resolve(merge(base, &rest, Merges::default())?, Origin::Create)
+            .map_err(|error| error.at(create.name.span))?;
         let insert = Insert { columns: written, ..Insert::new(create.name.clone(), statement.query.clone()) };
         let write = self.layer.write(query, &insert, &path, &table, self.context)?;
         Ok(Some((TableAs { path, table, may_replace: *may_replace }, write)))

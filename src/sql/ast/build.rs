@@ -40,8 +40,19 @@ impl Name {
 
 impl Call {
     pub(crate) fn new(name: Name, args: Vec<Expr>) -> Self {
-        let (bare, star, distinct) = (false, false, false);
-        Self { name, args, bare, star, distinct, ignore_nulls: None, order_by: Vec::new(), filter: None, over: None }
+        let (bare, unvalidated, star, distinct) = (false, false, false, false);
+        Self {
+            name,
+            args,
+            bare,
+            unvalidated,
+            star,
+            distinct,
+            ignore_nulls: None,
+            order_by: Vec::new(),
+            filter: None,
+            over: None,
+        }
     }
 }
 

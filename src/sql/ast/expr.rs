@@ -187,6 +187,8 @@ pub(crate) struct Call {
     pub args: Vec<Expr>,
     /// Written with no parentheses, as `CURRENT_DATE` is.
     pub bare: bool,
+    /// To be printed as Flink prints a call that it has not validated, as in `ALTER TABLE`.
+    pub unvalidated: bool,
     pub star: bool,
     pub distinct: bool,
     /// `IGNORE NULLS` and `ABSENT ON NULL` are true; `RESPECT NULLS` and `NULL ON NULL` are false.

@@ -147,9 +147,11 @@ pub(crate) struct Join {
     pub left: TableRef,
     pub right: TableRef,
     pub condition: JoinCondition,
+    /// Written as a comma, which matters only to the printer.
+    pub comma: bool,
 }
 
-/// A cross join is an inner join with no condition. `CROSS APPLY` and `OUTER APPLY` are inner and left.
+/// A cross join is an inner join with no condition.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum JoinKind {
     Inner,

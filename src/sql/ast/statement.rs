@@ -41,7 +41,7 @@ pub(crate) enum Definition {
     AlterDatabase(Name),
     DropDatabase { name: Name, if_exists: bool, cascade: bool },
     UseDatabase(Name),
-    CreateTable { table: CreateTable, like: Option<Like> },
+    CreateTable { table: Box<CreateTable>, like: Option<Like> },
     AlterTable { name: Name, if_exists: bool, change: TableChange },
     CreateView(CreateView),
     RenameView { name: Name, to: Name },
@@ -202,7 +202,6 @@ pub(crate) struct FunctionClass {
     pub name: String,
     pub language: &'static str,
     pub resources: Vec<(&'static str, String)>,
-    pub options: Options,
 }
 
 /// A statement that reports on the catalogs or the session.

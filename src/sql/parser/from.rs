@@ -23,7 +23,8 @@ impl Parser<'_> {
             let start = parser.peek().span;
             let mut left = parser.table_ref()?;
             loop {
-                let (kind, right, condition) = if parser.eat(",") || parser.eat("CROSS JOIN") {
+                let comma = parser.eat(",");
+                let (kind, right, condition) = if comma || parser.eat("CROSS JOIN") {
                     (JoinKind::Inner, parser.table_ref()?, JoinCondition::None)
                 } else if parser.eat("NATURAL") {
                     (parser.expect_one(JOINS)?, parser.table_ref()?, JoinCondition::Natural)
@@ -33,7 +34,7 @@ impl Parser<'_> {
                     return Ok(left);
                 };
                 parser.grow()?;
-                let kind = TableRefKind::Join(Box::new(Join { kind, left, right, condition }));
+                let kind = TableRefKind::Join(Box::new(Join { kind, left, right, condition, comma }));
                 left = TableRef { kind, alias: None, span: parser.since(start) };
             }
         })

@@ -255,6 +255,7 @@ impl Parser<'_> {
         let resources = self.list_after("USING", |parser| {
             Ok((parser.expect_one(&["JAR", "ARTIFACT"].map(|kind| (kind, kind)))?, parser.string()?))
         })?;
-        Ok(FunctionClass { name, language: language.unwrap_or("JAVA"), resources, options: self.with_options()? })
+        self.with_options()?;
+        Ok(FunctionClass { name, language: language.unwrap_or("JAVA"), resources })
     }
 }

@@ -46,7 +46,7 @@ impl Parser<'_> {
         if let Some(column) = order.first() {
             return Err(syntax(format!("The column '{}' needs a type.", column.name), column.span));
         }
-        Ok(Definition::CreateTable { table, like: self.after("LIKE", Self::like)? }.into())
+        Ok(Definition::CreateTable { table: Box::new(table), like: self.after("LIKE", Self::like)? }.into())
     }
 
     fn like(&mut self) -> Result<Like> {

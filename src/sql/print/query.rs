@@ -136,7 +136,8 @@ fn join_text(join: &Join) -> String {
         JoinKind::Full => "FULL",
     };
     match &join.condition {
-        JoinCondition::None => format!("{left},\n{right}"),
+        JoinCondition::None if join.comma => format!("{left},\n{right}"),
+        JoinCondition::None => format!("{left}\nCROSS JOIN {right}"),
         JoinCondition::On(condition) => format!("{left}\n{kind} JOIN {right} ON {}", expr_text(condition)),
         JoinCondition::Using(columns) => format!("{left}\n{kind} JOIN {right} USING ({})", list(columns, ident_text)),
         JoinCondition::Natural => format!("{left}\nNATURAL {kind} JOIN {right}"),

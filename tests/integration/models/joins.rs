@@ -20,7 +20,11 @@ async fn a_temporal_join_meets_the_latest_version_so_far() {
         let latest = "CREATE VIEW latest AS SELECT * FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts DESC) AS n FROM r) WHERE n = 1";
         trial.environment.execute_sql(latest).await.unwrap();
         for table in ["r", "latest"] {
-            let query = |kind| format!("SELECT l.id, x.id FROM l {kind} JOIN {table} FOR SYSTEM_TIME AS OF l.ts x ON l.k = x.k AND l.v < x.v");
+            let query = |kind| {
+                format!(
+                    "SELECT l.id, x.id FROM l {kind} JOIN {table} FOR SYSTEM_TIME AS OF l.ts x ON l.k = x.k AND l.v < x.v"
+                )
+            };
             trial.expect(&query("LEFT"), pairs.clone()).await;
             trial.expect(&query("INNER"), pairs.iter().filter(|pair| pair[1].is_some()).cloned().collect()).await;
         }
@@ -32,15 +36,27 @@ async fn an_interval_join_gives_the_pairs_of_a_nested_loop() {
     for seed in 0..12 {
         let mut trial = Trial::new(seed).await;
         let (before, after) = (trial.pick(-5..20), trial.pick(-5..20));
-        let joins = |l: &Row, r: &Row| l.key == r.key && l.time - before <= r.time && r.time < l.time + after && is_below(l, r);
+        let joins =
+            |l: &Row, r: &Row| l.key == r.key && l.time - before <= r.time && r.time < l.time + after && is_below(l, r);
         let (left, right) = (&trial.left, &trial.right);
-        let inner: Vec<_> = left.iter().flat_map(|l| right.iter().filter(|r| joins(l, r)).map(move |r| ids(Some(l), Some(r)))).collect();
-        let only_left: Vec<_> = left.iter().filter(|l| !right.iter().any(|r| joins(l, r))).map(|l| ids(Some(l), None)).collect();
-        let only_right: Vec<_> = right.iter().filter(|r| !left.iter().any(|l| joins(l, r))).map(|r| ids(None, Some(r))).collect();
-        let on = format!("l.k = r.k AND r.ts >= l.ts - {} AND l.ts + {} > r.ts AND l.v < r.v", interval(before), interval(after));
+        let inner: Vec<_> = left
+            .iter()
+            .flat_map(|l| right.iter().filter(|r| joins(l, r)).map(move |r| ids(Some(l), Some(r))))
+            .collect();
+        let only_left: Vec<_> =
+            left.iter().filter(|l| !right.iter().any(|r| joins(l, r))).map(|l| ids(Some(l), None)).collect();
+        let only_right: Vec<_> =
+            right.iter().filter(|r| !left.iter().any(|l| joins(l, r))).map(|r| ids(None, Some(r))).collect();
+        let on = format!(
+            "l.k = r.k AND r.ts >= l.ts - {} AND l.ts + {} > r.ts AND l.v < r.v",
+            interval(before),
+            interval(after)
+        );
         let both = [&only_left[..], &only_right].concat();
         for (kind, unmatched) in [("INNER", &[][..]), ("LEFT", &only_left), ("RIGHT", &only_right), ("FULL", &both)] {
-            trial.expect(&format!("SELECT l.id, r.id FROM l {kind} JOIN r ON {on}"), [&inner[..], unmatched].concat()).await;
+            trial
+                .expect(&format!("SELECT l.id, r.id FROM l {kind} JOIN r ON {on}"), [&inner[..], unmatched].concat())
+                .await;
         }
     }
 }
@@ -51,7 +67,8 @@ async fn correlated_subqueries_give_what_running_them_per_row_gives() {
         let trial = Trial::new(seed).await;
         let per_row = |left: &Row| {
             let earlier: Vec<_> = trial.right.iter().filter(|right| right.time < left.time).collect();
-            let listed: Vec<_> = earlier.iter().filter(|right| right.key == left.key).map(|right| right.value).collect();
+            let listed: Vec<_> =
+                earlier.iter().filter(|right| right.key == left.key).map(|right| right.value).collect();
             let is_listed = match left.value {
                 Some(_) if listed.contains(&left.value) => Some(1),
                 _ if listed.contains(&None) || (left.value.is_none() && !listed.is_empty()) => None,

@@ -58,12 +58,16 @@ impl Trial {
             for (number, part) in rows.chunks(50).enumerate() {
                 let mut text = String::new();
                 for Row { id, key, value, time } in part {
-                    writeln!(text, "{id},{key},{},{time}", value.map_or("N".to_owned(), |value| value.to_string())).unwrap();
+                    writeln!(text, "{id},{key},{},{time}", value.map_or("N".to_owned(), |value| value.to_string()))
+                        .unwrap();
                 }
                 std::fs::write(path.join(number.to_string()), text).unwrap();
             }
             let columns = "id INT, k INT, v INT, ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts";
-            let options = format!("'connector' = 'filesystem', 'path' = '{}', 'format' = 'csv', 'csv.null-literal' = 'N'", path.display());
+            let options = format!(
+                "'connector' = 'filesystem', 'path' = '{}', 'format' = 'csv', 'csv.null-literal' = 'N'",
+                path.display()
+            );
             environment.execute_sql(&format!("CREATE TABLE {name} ({columns}{key}) WITH ({options})")).await.unwrap();
             tables.push(rows);
         }
@@ -87,8 +91,10 @@ impl Trial {
         let result = self.environment.execute_sql(query).await.unwrap_or_else(|error| panic!("{query}: {error}"));
         let mut actual = Vec::new();
         for batch in result.collect().await.unwrap_or_else(|error| panic!("{query}: {error}")) {
-            let columns: Vec<_> = batch.columns().iter().map(|column| cast(column, &DataType::Int64).unwrap()).collect();
-            let columns: Vec<Cells> = columns.iter().map(|column| column.as_primitive::<Int64Type>().iter().collect()).collect();
+            let columns: Vec<_> =
+                batch.columns().iter().map(|column| cast(column, &DataType::Int64).unwrap()).collect();
+            let columns: Vec<Cells> =
+                columns.iter().map(|column| column.as_primitive::<Int64Type>().iter().collect()).collect();
             actual.extend((0..batch.num_rows()).map(|row| columns.iter().map(|column| column[row]).collect::<Cells>()));
         }
         actual.sort();

@@ -14,9 +14,19 @@ async fn frames_hold_the_rows_between_their_bounds() {
             let mut expected = Vec::new();
             for rows in trial.partitions() {
                 for (position, row) in rows.iter().enumerate() {
-                    let distance = |at: usize| if unit == "ROWS" { at as i64 - position as i64 } else { rows[at].time - row.time };
-                    let frame: Vec<_> = (0..rows.len()).filter(|at| (start..=end).contains(&distance(*at))).map(|at| rows[at]).collect();
-                    expected.push(vec![Some(row.id), sum(&frame), Some(values(&frame).count() as i64), values(&frame).min(), values(&frame).max()]);
+                    let distance =
+                        |at: usize| if unit == "ROWS" { at as i64 - position as i64 } else { rows[at].time - row.time };
+                    let frame: Vec<_> = (0..rows.len())
+                        .filter(|at| (start..=end).contains(&distance(*at)))
+                        .map(|at| rows[at])
+                        .collect();
+                    expected.push(vec![
+                        Some(row.id),
+                        sum(&frame),
+                        Some(values(&frame).count() as i64),
+                        values(&frame).min(),
+                        values(&frame).max(),
+                    ]);
                 }
             }
             let window = format!("PARTITION BY k ORDER BY ts {unit} BETWEEN {} AND {}", bound(start), bound(end));
@@ -37,7 +47,11 @@ async fn top_n_keeps_the_head_of_each_sorted_key() {
             };
             trial.partitions().into_iter().flat_map(head).collect()
         };
-        let query = |order| format!("SELECT id, n FROM (SELECT id, ROW_NUMBER() OVER (PARTITION BY k ORDER BY {order}) AS n FROM l) WHERE n <= {limit}");
+        let query = |order| {
+            format!(
+                "SELECT id, n FROM (SELECT id, ROW_NUMBER() OVER (PARTITION BY k ORDER BY {order}) AS n FROM l) WHERE n <= {limit}"
+            )
+        };
         trial.expect(&query("v DESC"), head(|row| (-row.value.unwrap_or(-1), row.id))).await;
         trial.expect(&query("ts DESC"), head(|row| (-row.time, -row.id))).await;
         trial.expect(&query("PROCTIME()"), head(|row| (0, row.id))).await;

@@ -8,21 +8,33 @@ const TESTS: [(&str, Test); 5] = [
     ("#.v < 8", |own, _| own[own.len() - 1].value.is_some_and(|value| value < 8)),
     ("#.v > 3", |own, _| own[own.len() - 1].value.is_some_and(|value| value > 3)),
     ("SUM(#.v) < 20", |own, _| sum(own).is_some_and(|sum| sum < 20)),
-    ("#.v >= FIRST(v)", |own, first| own[own.len() - 1].value.zip(first.value).is_some_and(|(own, first)| own >= first)),
+    ("#.v >= FIRST(v)", |own, first| {
+        own[own.len() - 1].value.zip(first.value).is_some_and(|(own, first)| own >= first)
+    }),
 ];
 
 /// The text, the least and most rows, and whether it is greedy.
 type Quantifier = (&'static str, usize, usize, bool);
 
-const QUANTIFIERS: [Quantifier; 7] =
-    [("", 1, 1, false), ("{2}", 2, 2, false), ("+", 1, 999, true), ("+?", 1, 999, false), ("{1,3}", 1, 3, true), ("*", 0, 999, true), ("{2,}?", 2, 999, false)];
+const QUANTIFIERS: [Quantifier; 7] = [
+    ("", 1, 1, false),
+    ("{2}", 2, 2, false),
+    ("+", 1, 999, true),
+    ("+?", 1, 999, false),
+    ("{1,3}", 1, 3, true),
+    ("*", 0, 999, true),
+    ("{2,}?", 2, 999, false),
+];
 
 /// The length of the shortest match of `pattern` that starts at `from`, in rows that start with the match's first.
 fn shortest(pattern: &[(Quantifier, Test)], rows: &[Row], from: usize) -> Option<usize> {
     let Some((((_, min, max, greedy), test), rest)) = pattern.split_first() else { return Some(from) };
     let fits = |count: usize| rows.get(from..from + count).is_some_and(|own| test(own, &rows[0]));
     let longest = (1..=*max).take_while(|count| fits(*count)).count();
-    (*min..=longest).filter(|count| !greedy || !fits(count + 1)).filter_map(|count| shortest(rest, rows, from + count)).min()
+    (*min..=longest)
+        .filter(|count| !greedy || !fits(count + 1))
+        .filter_map(|count| shortest(rest, rows, from + count))
+        .min()
 }
 
 #[tokio::test]
@@ -33,7 +45,8 @@ async fn patterns_match_as_trying_every_start_row_does() {
         let (mut pattern, mut elements, mut definitions) = (Vec::new(), String::new(), Vec::new());
         // Only the first may be optional, since none can be after a greedy one.
         for (name, choices) in [("A", 7), ("B", 5), ("C", 2)] {
-            let (quantifier, (condition, test)) = (QUANTIFIERS[trial.pick(0..choices) as usize], TESTS[trial.pick(0..5) as usize]);
+            let (quantifier, (condition, test)) =
+                (QUANTIFIERS[trial.pick(0..choices) as usize], TESTS[trial.pick(0..5) as usize]);
             elements += &format!(" {name}{}", quantifier.0);
             definitions.push(format!("{name} AS {}", condition.replace('#', name)));
             pattern.push((quantifier, test));
@@ -43,7 +56,8 @@ async fn patterns_match_as_trying_every_start_row_does() {
         for rows in trial.partitions() {
             let mut rows = rows.as_slice();
             while let Some(first) = rows.first() {
-                let length = shortest(&pattern, rows, 0).filter(|length| within.is_none_or(|limit| rows[length - 1].time - first.time < limit));
+                let length = shortest(&pattern, rows, 0)
+                    .filter(|length| within.is_none_or(|limit| rows[length - 1].time - first.time < limit));
                 expected.extend(length.map(|length| vec![Some(first.key), Some(first.id), Some(rows[length - 1].id)]));
                 rows = &rows[length.filter(|_| skips_past).unwrap_or(1)..];
             }

@@ -1,0 +1,138 @@
+//! The real binary, off a terminal.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use crate::support::client;
+
+/// Whether it succeeded, its standard output and its standard error.
+fn run(args: &[&str], input: &str) -> (bool, String, String) {
+    let mut child =
+        client().args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    (output.status.success(), String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+fn script(folder: &tempfile::TempDir, text: &str) -> String {
+    let path = folder.path().join("script.sql");
+    std::fs::write(&path, text).unwrap();
+    path.to_str().unwrap().to_owned()
+}
+
+#[test]
+fn results_and_notices_go_to_their_own_streams() {
+    let (ok, out, err) = run(&[], "CREATE TABLE t (a INT);\nSELECT '数' AS a, CAST(NULL AS INT) AS b");
+    assert!(ok);
+    assert_eq!(
+        out,
+        "+----+--------+\n|  a |      b |\n+----+--------+\n| 数 | <NULL> |\n+----+--------+\n1 row in set\n"
+    );
+    assert_eq!(err, "[INFO] Table has been created.\n");
+}
+
+#[test]
+fn a_failure_stops_the_script_unless_it_keeps_going() {
+    let script = "SELECT 1 AS a;\nSELECT (2;\nSELECT 3 AS c;";
+    let (ok, out, err) = run(&["--format", "csv"], script);
+    assert_eq!((ok, out.as_str()), (false, "a\n1\n"));
+    assert!(err.starts_with("[ERROR] Expected ')'") && err.contains("2 | SELECT (2;\n  |          ^"), "{err}");
+    let (ok, out, _) = run(&["--format", "csv", "--keep-going", "-c", script], "");
+    assert_eq!((ok, out.as_str()), (false, "a\n1\nc\n3\n"));
+}
+
+#[test]
+fn every_format_prints_rows_and_no_rows() {
+    let query =
+        "SELECT * FROM (VALUES (1, 'a,\"b', MAP['k', 2]), (2, CAST(NULL AS STRING), MAP['l', 3])) AS t (n, s, m)";
+    let objects = [r#"{"n":1,"s":"a,\"b","m":{"k":2}}"#, r#"{"n":2,"s":null,"m":{"l":3}}"#];
+    for (format, rows, none) in [
+        ("csv", "n,s,m\n1,\"a,\"\"b\",{k=2}\n2,,{l=3}\n".to_owned(), "n,s,m\n"),
+        ("tsv", "n\ts\tm\n1\t\"a,\"\"b\"\t{k=2}\n2\t\t{l=3}\n".to_owned(), "n\ts\tm\n"),
+        ("json", format!("[{}]\n", objects.join(",\n")), "[]\n"),
+        ("ndjson", objects.join("\n") + "\n", ""),
+    ] {
+        assert_eq!(run(&["--format", format], query).1, rows);
+        assert_eq!(run(&["--format", format], &format!("{query} LIMIT 0")).1, none);
+    }
+    assert!(run(&["--maxrows", "1"], query).1.ends_with("2 rows in set (the first 1 shown)\n"));
+}
+
+#[test]
+fn flags_set_up_the_session() {
+    let folder = tempfile::tempdir().unwrap();
+    let init = script(&folder, "CREATE TABLE t (a INT);");
+    let (ok, out, err) =
+        run(&["-q", "-i", &init, "-Dtable.describe.style=tree", "--memory-limit", "64m"], "DESC t; QUIT; oops");
+    assert_eq!((ok, out.as_str(), err.as_str()), (true, "root\n |-- a: INT\n", ""));
+    assert!(run(&["-f", "no/such.sql"], "").2.starts_with("[ERROR] Cannot read no/such.sql"));
+}
+
+#[test]
+fn a_table_too_large_for_memory_is_still_aligned() {
+    let query =
+        "CREATE TABLE t (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1',
+        'fields.n.end' = '20000', 'rows-per-second' = '1000000'); SELECT n, REPEAT('x', 1000) FROM t";
+    let out = run(&[], query).1;
+    let lines: Vec<_> = out.lines().collect();
+    assert_eq!(lines.last(), Some(&"20000 rows in set"));
+    assert_eq!(lines.iter().filter(|line| line.len() == lines[0].len()).count(), 20_004);
+}
+
+#[test]
+fn an_endless_query_prints_as_it_goes_and_ends_with_its_reader() {
+    let endless = "CREATE TABLE t (n INT) WITH ('connector' = 'datagen'); SELECT n FROM t";
+    let mut child = client().args(["-q", "-c", endless]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().take(10).count(), 10);
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.success(), output.stderr.as_slice()), (true, &[][..]));
+}
+
+#[test]
+fn check_reports_every_error_with_its_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "CREATE TABLE t (amount INT) WITH ('connector' = 'kafka');\nSELECT amont FROM t;\nSELECT value FROM t;
+        INSERT INTO t SELECT amount FROM t;\nANALYZE TABLE t COMPUTE STATISTICS;";
+    let (ok, out, err) = run(&["check", &script(&folder, text)], "");
+    assert_eq!((ok, out.as_str()), (false, "5 statements in 1 file: 2 errors, 1 not checked\n"));
+    for part in ["Did you mean 'amount'?", "script.sql:2:8", "write `value`", "script.sql:3:8", "[WARN] ANALYZE TABLE"]
+    {
+        assert!(err.contains(part), "{part} is not in {err}");
+    }
+}
+
+#[test]
+fn a_misspelt_mock_stops_the_script_before_it_starts() {
+    let (ok, _, err) = run(&["-f", "testdata/samples/job.sql", "--mock", "revenu"], "");
+    assert_eq!((ok, err.as_str()), (false, "[ERROR] The mock 'revenu' matches no table. Did you mean 'revenue'?\n"));
+}
+
+#[test]
+fn test_writes_results_and_then_holds_a_script_to_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let case = script(
+        &folder,
+        "-- Two rows.\nVALUES 2, 1; -- unordered\n\nTABLE t;\n--! stale\n\nSELECT RAND();\n--?\nSHOW VIEWS;",
+    );
+    assert_eq!(run(&["test", "--update", &case], "").1, "1 file: 1 passed, 0 failed, 3 updated\n");
+    let recorded = std::fs::read_to_string(&case).unwrap();
+    assert!(
+        recorded.contains("; -- unordered\n--| +--------+\n") && recorded.contains("|      1 |\n--| |      2 |"),
+        "{recorded}"
+    );
+    assert!(
+        recorded.contains("TABLE t;\n--! The table") && recorded.ends_with("--?\nSHOW VIEWS;\n--| Empty set\n"),
+        "{recorded}"
+    );
+    assert_eq!(run(&["test", &case], ""), (true, "1 file: 4 passed, 0 failed\n".to_owned(), String::new()));
+    let (ok, out, _) = run(&["test", &script(&folder, &recorded.replace("VALUES 2", "VALUES 3"))], "");
+    assert!(!ok && out.contains("script.sql:2\n") && out.contains("\n-|      2 |\n+|      3 |\n"), "{out}");
+}
+
+#[test]
+fn an_update_does_not_turn_a_new_failure_into_a_pass() {
+    let folder = tempfile::tempdir().unwrap();
+    let case = script(&folder, "TABLE t;\n--| Empty set\n");
+    assert!(!run(&["test", "--update", &case], "").0);
+    assert_eq!(std::fs::read_to_string(&case).unwrap(), "TABLE t;\n--| Empty set\n");
+}

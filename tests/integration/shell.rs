@@ -1,0 +1,65 @@
+//! The shell, in a pseudo-terminal.
+
+use rexpect::error::Error;
+use rexpect::session::{PtySession, spawn_command};
+
+use crate::support::client;
+
+const PROMPT: &str = "Flink SQL> ";
+
+fn shell(home: &tempfile::TempDir) -> Result<PtySession, Error> {
+    let mut command = client();
+    command.env("TERM", "xterm").env("HOME", home.path()).env("XDG_STATE_HOME", home.path()).env_remove("NO_COLOR");
+    let mut shell = spawn_command(command, Some(120_000))?;
+    shell.exp_string(PROMPT)?;
+    Ok(shell)
+}
+
+/// Types a line, and waits for its answer and the next prompt. It gives what came before the answer.
+fn ask(shell: &mut PtySession, line: &str, answer: &str) -> Result<String, Error> {
+    shell.send_line(line)?;
+    let before = shell.exp_string(answer)?;
+    shell.exp_string(PROMPT)?;
+    Ok(before)
+}
+
+#[test]
+fn it_edits_completes_and_remembers() -> Result<(), Error> {
+    let home = tempfile::tempdir()?;
+    let mut first = shell(&home)?;
+    let echo = ask(&mut first, "CREATE VIEW temperatures AS\nSELECT 6 * 7 AS degrees;", "View has been created.")?;
+    assert!(echo.contains("\x1b[94mSELECT\x1b[0m"), "{echo:?}");
+    ask(&mut first, "SELECT degrees FROM default_database.temp\t;", "|      42 |")?;
+    ask(&mut first, "SELECT nothing;", "[ERROR]")?;
+    ask(&mut first, "HELP;", "Tab completes")?;
+    ask(&mut first, "\\d temperatures", "| degrees |")?;
+    ask(&mut first, "\\pset format csv", "\n")?;
+    ask(&mut first, "SELECT 50 + 5, 60 + 6;", "55,66")?;
+    first.send_control('d')?;
+    first.exp_eof()?;
+
+    let mut second = shell(&home)?;
+    ask(&mut second, "\x1b[A", "|     55 |")?;
+    second.send_line("\\q")?;
+    second.exp_eof().map(drop)
+}
+
+#[test]
+fn ctrl_c_cancels_the_query_and_not_the_shell() -> Result<(), Error> {
+    let home = tempfile::tempdir()?;
+    let mut shell = shell(&home)?;
+    ask(&mut shell, "CREATE TABLE endless (n INT) WITH ('connector' = 'datagen');", "has been created")?;
+    shell.send_line("SELECT n FROM endless WHERE n IS NULL;")?;
+    // The progress line shows that the query is running.
+    shell.exp_regex(r"\d+s ")?;
+    shell.send_control('c')?;
+    shell.exp_string("was cancelled")?;
+    shell.exp_string(PROMPT)?;
+    ask(&mut shell, "SELECT 40 + 2;", "42").map(drop)
+}
+
+#[test]
+fn control_characters_in_data_are_spelled_out() -> Result<(), Error> {
+    let home = tempfile::tempdir()?;
+    ask(&mut shell(&home)?, "SELECT CHR(27) || '[2J' || CHR(7);", "| \\u{1b}[2J\\u{7} |").map(drop)
+}

@@ -46,11 +46,16 @@ fn cases(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
 /// A case has a working folder of its own, so it needs a process of its own.
 fn trial(name: String, case: PathBuf, options: Vec<String>) -> Trial {
     Trial::test(name, move || {
-        let output = Command::new(env!("CARGO_BIN_EXE_datafusion-flink")).arg("test").args(options).arg(&case).output()?;
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_datafusion-flink")).arg("test").args(options).arg(&case).output()?;
         let printed = String::from_utf8([output.stdout, output.stderr].concat())?;
         let faults = FLINK_FAULTS.iter().filter(|(file, _)| case.ends_with(file));
         let expected: Vec<_> = faults.map(|(_, line)| format!("{}:{line}", case.display())).collect();
         let failed: Vec<_> = printed.lines().filter_map(|line| line.strip_prefix("FAILED ")).collect();
-        if failed == expected && output.status.success() == expected.is_empty() { Ok(()) } else { Err(Failed::from(printed)) }
+        if failed == expected && output.status.success() == expected.is_empty() {
+            Ok(())
+        } else {
+            Err(Failed::from(printed))
+        }
     })
 }

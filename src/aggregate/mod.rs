@@ -4,6 +4,7 @@
 //! `LISTAGG` is a function of a gathered list. So `GROUP BY`, `OVER` and `MATCH_RECOGNIZE` share one definition.
 
 mod collecting;
+mod distinct;
 mod finish;
 mod numeric;
 
@@ -130,6 +131,11 @@ impl Call<'_> {
         (self.compute)(Primitive { distinct: self.distinct, ..Primitive::new(function, argument) })
     }
 
+    fn count_of(&self, argument: Expr) -> Primitive {
+        let function = if self.distinct { distinct::count_distinct_udaf() } else { count_udaf() };
+        Primitive { distinct: self.distinct, ..Primitive::new(function, argument) }
+    }
+
     /// The type of a result that is NULL when no value of the first argument is known.
     fn result_type(&self, kind: TypeKind) -> FlinkType {
         kind.with_nullable(self.may_be_empty || self.args.first().is_some_and(|arg| arg.data_type.nullable))
@@ -149,11 +155,10 @@ fn count(call: &mut Call) -> Result<Option<Typed>> {
     let primitive = match call.args.as_slice() {
         [] => Primitive::count_rows(),
         [only] if !call.distinct && !only.data_type.nullable => Primitive::count_rows(),
-        [only] => Primitive { distinct: call.distinct, ..Primitive::new(count_udaf(), only.expr.clone()) },
-        _ => {
-            let known = values.iter().cloned().map(Expr::is_not_null).reduce(Expr::and);
-            Primitive { distinct: call.distinct, ..Primitive::new(count_udaf(), r#struct(values)) }.filtered(known)
-        }
+        [only] => call.count_of(only.expr.clone()),
+        _ => call
+            .count_of(r#struct(values.clone()))
+            .filtered(values.into_iter().map(Expr::is_not_null).reduce(Expr::and)),
     };
     Ok(Some(Typed::new((call.compute)(primitive)?, TypeKind::BigInt.not_null())))
 }

@@ -1,7 +1,6 @@
 //! Sums, means and spreads.
 
 use datafusion::arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType};
-use datafusion::functions_aggregate::count::count_udaf;
 use datafusion::functions_aggregate::stddev::{stddev_pop_udaf, stddev_udaf};
 use datafusion::functions_aggregate::sum::sum_udaf;
 use datafusion::functions_aggregate::variance::{var_pop_udaf, var_samp_udaf};
@@ -57,7 +56,8 @@ pub(super) fn sum(call: &mut Call) -> Result<Option<Typed>> {
 pub(super) fn avg(call: &mut Call) -> Result<Option<Typed>> {
     let Some(value) = call.only(TypeKind::is_numeric) else { return Ok(None) };
     let sum = wide_sum(call, value.clone())?;
-    let count = Typed::new(call.primitive(count_udaf(), value.expr)?, TypeKind::BigInt.not_null());
+    let count = call.count_of(value.expr);
+    let count = Typed::new((call.compute)(count)?, TypeKind::BigInt.not_null());
     // With no values the sum is NULL, so the zero count is never divided by.
     let mean = functions::binary(BinaryOp::Divide, sum, count, call.context)?;
     result(call, mean, mean_kind(&value.data_type.kind))

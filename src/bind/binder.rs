@@ -28,6 +28,8 @@ pub(super) struct Binder<'a> {
     pub histories: Option<usize>,
     /// Set for an `INSERT`, whose target gives `NULL` its type.
     pub allows_bare_null: bool,
+    /// For each computed column, how many definitions it has once those of its inputs are put in their place.
+    pub inlined: HashMap<String, usize>,
     names: HashSet<String>,
     view_depth: usize,
     relations: usize,
@@ -42,6 +44,7 @@ impl<'a> Binder<'a> {
             deferred: HashMap::new(),
             histories: None,
             allows_bare_null: false,
+            inlined: HashMap::new(),
             names: HashSet::new(),
             view_depth: 0,
             relations: 0,

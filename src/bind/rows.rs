@@ -3,11 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, LogicalPlan, SortExpr};
 
 use super::binder::Binder;
 use crate::error::{Result, invalid};
-use crate::plan::build;
+use crate::plan::operator::Operator;
+use crate::plan::{Arguments, Node, build};
 use crate::sql::ast;
 use crate::typed::Typed;
 use crate::types::FlinkType;
@@ -152,7 +154,25 @@ impl Binder<'_> {
             exprs.push(definition);
             known.insert(std::mem::replace(expr, reference.clone()), reference);
         }
-        let plan = build::project(self.supply(input, &exprs)?, exprs)?;
+        let heavy: Vec<_> = exprs.iter().filter_map(|definition| self.weigh(definition)).collect();
+        let mut plan = build::project(self.supply(input, &exprs)?, exprs)?;
+        if !heavy.is_empty() {
+            plan = Node::plan(Operator::Fence(heavy), vec![(plan, Arguments::values(vec![]))], vec![])?;
+        }
         Ok(Rows { plan, columns, ..rows })
+    }
+
+    /// DataFusion moves a filter down by putting each column's definition in its place, which in stacked views can
+    /// double the filter at every step. Gives the name of a column at which that has to stop.
+    fn weigh(&mut self, definition: &Expr) -> Option<String> {
+        const MOST_INLINED: usize = 24;
+        let Expr::Alias(alias) = definition else { return None };
+        let inlined = |(column, uses): (&Column, usize)| uses * self.inlined.get(&column.name).unwrap_or(&0);
+        let weight = 1 + alias.expr.column_refs_counts().into_iter().map(inlined).sum::<usize>();
+        if weight > MOST_INLINED {
+            return Some(alias.name.clone());
+        }
+        self.inlined.insert(alias.name.clone(), weight);
+        None
     }
 }

@@ -118,9 +118,11 @@ impl ExecutionPlan for OperatorExec {
     fn input_distribution_requirements(&self) -> InputDistributionRequirements {
         let of_input = |(position, input): (usize, &Input)| match input.arguments.keys.as_slice() {
             _ if position > 0 => Distribution::SinglePartition,
-            _ if !self.operator.needs_whole_keys() => Distribution::UnspecifiedDistribution,
-            [] => Distribution::SinglePartition,
-            keys => Distribution::KeyPartitioned(keys.to_vec()),
+            [] if self.operator.needs_whole_keys() => Distribution::SinglePartition,
+            [_, ..] if !matches!(self.operator, Operator::Prune { .. } | Operator::AsOf) => {
+                Distribution::KeyPartitioned(input.arguments.keys.clone())
+            }
+            _ => Distribution::UnspecifiedDistribution,
         };
         InputDistributionRequirements::new(self.inputs.iter().enumerate().map(of_input).collect())
     }

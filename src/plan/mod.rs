@@ -39,5 +39,10 @@ pub(crate) fn tune(mut config: SessionConfig) -> SessionConfig {
     let options = config.options_mut();
     // DataFusion's logical and physical plans disagree on whether some expressions are nullable.
     options.execution.skip_physical_aggregate_schema_check = true;
+    // Rows that are partitioned by some keys of an aggregate or window need no second shuffle, even on few cores.
+    options.optimizer.subset_repartition_threshold = 1;
+    // A hash table of this size is built in less time than the other side is shuffled.
+    options.optimizer.hash_join_single_partition_threshold = 16 << 20;
+    options.optimizer.hash_join_single_partition_threshold_rows = 1 << 19;
     config
 }

@@ -99,6 +99,9 @@ impl UserDefinedLogicalNodeCore for Node {
         let [(input, arguments)] = self.inputs.as_slice() else {
             return self.schema.fields().iter().map(|field| field.name().clone()).collect();
         };
+        if let Operator::Fence(columns) = &self.operator {
+            return columns.iter().cloned().collect();
+        }
         // Where rows of a key affect each other, only whole keys can be left out early.
         let blocks = |column: &Expr| self.operator.relates_rows() && !arguments.keys.contains(column);
         let blocked = input.schema().columns().into_iter().filter(|column| blocks(&Expr::Column(column.clone())));

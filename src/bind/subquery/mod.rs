@@ -3,6 +3,7 @@
 
 mod decorrelate;
 
+use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{Column, DFSchema, ScalarValue};
 use datafusion::functions_aggregate::expr_fn::{count, first_value, max, min};
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, lit, when};
@@ -69,6 +70,7 @@ impl Binder<'_> {
         let rows = self.query(query, &clause.scope.nested());
         self.histories = histories;
         let rows = rows?;
+        check_size(&rows.plan)?;
         let mut negated = false;
         let (test, data_type) = match (&expr.kind, rows.columns.as_slice()) {
             (ExprKind::Quantified { operand, op, all, .. }, columns) => {
@@ -247,6 +249,21 @@ impl Binder<'_> {
             self.join_exists(plan, build::filter(rows, vec![equal.is_null()])?)?
         };
         Ok((plan, when(holds, lit(true)).when(is_unknown, lit(ScalarValue::Boolean(None))).otherwise(lit(false))?))
+    }
+}
+
+/// A subquery's plan may be used twice, so nesting can double it at each level.
+fn check_size(plan: &LogicalPlan) -> Result<()> {
+    const MAX_OPERATORS: usize = 10_000;
+    let mut operators = 0;
+    let is_too_large = plan.exists(|_| {
+        operators += 1;
+        Ok(operators > MAX_OPERATORS)
+    })?;
+    if is_too_large {
+        Err(invalid!("A subquery is too complex: it expands to more than {MAX_OPERATORS} operators."))
+    } else {
+        Ok(())
     }
 }
 

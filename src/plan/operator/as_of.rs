@@ -19,7 +19,7 @@ use tokio::sync::OnceCell;
 
 use super::cluster::sort_columns;
 use super::key_index::KeyIndex;
-use super::ordering::Arrangement;
+use super::ordering::{Arrangement, sort_keys};
 use super::{Batches, Task, evaluate, raw_times};
 
 pub(super) type VersionsCell = OnceCell<Result<Arc<Versions>, Arc<DataFusionError>>>;
@@ -61,9 +61,10 @@ impl Versions {
         let batch = concat_batches(&stream.schema(), &batches)?;
         let mut index = KeyIndex::new(&input.arguments.keys, &stream.schema())?;
         let (numbers, key_count) = index.number(&batch)?;
-        let numbers: Vec<_> = numbers.iter().map(|number| *number as u32).collect();
         let (order, options) = sort_columns(&input.arguments, &batch)?;
-        let Arrangement { rows, offsets } = Arrangement::new(&numbers, key_count, &order, &options)?;
+        let Arrangement { mut rows, offsets } =
+            Arrangement::new(numbers.iter().map(|key| *key as u32).zip(0_u32..), key_count);
+        sort_keys(&mut rows, &offsets, &order, &options)?;
         let times = raw_times(&order[0])?;
         let times = rows.iter().map(|row| times.value(*row as usize)).collect();
 

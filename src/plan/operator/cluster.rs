@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch, UInt32Array};
-use datafusion::arrow::compute::{SortOptions, concat_batches, partition, take_arrays};
+use datafusion::arrow::compute::{SortOptions, concat_batches, partition, take_record_batch};
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::common::utils::memory::get_record_batch_memory_size;
 use datafusion::error::Result;
@@ -22,8 +22,8 @@ use futures::{StreamExt, TryStreamExt};
 use parking_lot::Mutex;
 
 use super::key_index::KeyIndex;
-use super::ordering::{Arrangement, Comparator};
-use super::{Batches, PhysicalArguments, Task, batch_of, compact, evaluate};
+use super::ordering::{Arrangement, Comparator, sort_keys};
+use super::{Batches, PhysicalArguments, Task, evaluate, gather};
 
 /// All rows of one or more keys.
 pub(super) struct Clusters {
@@ -38,8 +38,8 @@ impl Clusters {
     }
 }
 
-/// The key number, position and sort prefix of a row.
-const BOOKKEEPING_BYTES_PER_ROW: usize = 16;
+/// The number of a row's key, and the row's place.
+const BOOKKEEPING_BYTES_PER_ROW: usize = 12;
 
 /// Calls `process` on clusters that hold each key once, and gives its results in batches of the usual size.
 pub(super) fn map_clusters(
@@ -61,38 +61,46 @@ async fn cluster(mut rows: SendableRecordBatchStream, task: Task) -> Result<BoxS
     let schema = rows.schema();
     let memory = task.reserve(true);
     let mut index = KeyIndex::new(&task.arguments.keys, &schema)?;
-    let (mut batches, mut key_numbers, mut key_count, mut bytes) = (Vec::new(), Vec::new(), 0, 0);
+    let (mut batches, mut key_numbers, mut key_count, mut bytes) = (Vec::new(), Vec::<Vec<u32>>::new(), 0, 0);
     while let Some(batch) = rows.try_next().await? {
         let numbers;
         (numbers, key_count) = index.number(&batch)?;
-        key_numbers.extend(numbers.iter().map(|number| *number as u32));
-        // The batches and their concatenation are in memory at once.
+        key_numbers.push(numbers.iter().map(|number| *number as u32).collect());
+        // All rows may have one key, and then be copied at once.
         bytes += 2 * get_record_batch_memory_size(&batch) + BOOKKEEPING_BYTES_PER_ROW * batch.num_rows();
         batches.push(batch);
-        if key_numbers.len() > i32::MAX as usize || memory.try_resize(bytes + index.memory_size()).is_err() {
+        if key_count > i32::MAX as usize || memory.try_resize(bytes + index.memory_size()).is_err() {
             let rows = stream::iter(batches).map(Ok).chain(rows);
             return cluster_on_disk(Box::pin(RecordBatchStreamAdapter::new(schema, rows)), task);
         }
     }
-    let all = concat_batches(&schema, &batches)?;
-    drop((batches, index));
-    let (columns, options) = sort_columns(&task.arguments, &all)?;
-    let Arrangement { rows, offsets } = Arrangement::new(&key_numbers, key_count, &columns, &options)?;
-    let (rows, batch_size, mut next_key) = (UInt32Array::from(rows), task.batch_size(), 0);
+    drop(index);
+    let places = key_numbers
+        .iter()
+        .zip(0_u32..)
+        .flat_map(|(keys, batch)| keys.iter().zip(0_u32..).map(move |(key, row)| (*key, (batch, row))));
+    let Arrangement { rows, offsets } = Arrangement::new(places, key_count);
+    // Gathering has a cost for each batch that is held, which a larger chunk spreads.
+    let (chunk_size, mut next_key) = (task.batch_size().max(4 * batches.len()), 0);
     let chunks = std::iter::from_fn(move || {
         let _held_until_the_end = &memory;
         let remaining = &offsets[next_key..];
-        let keys = remaining.partition_point(|offset| offset - remaining[0] < batch_size).min(remaining.len() - 1);
+        let keys = remaining.partition_point(|offset| offset - remaining[0] < chunk_size).min(remaining.len() - 1);
         next_key += keys;
-        let length = remaining[keys] - remaining[0];
-        let chunk = || {
-            let columns = take_arrays(all.columns(), &rows.slice(remaining[0], length), None)?;
-            let batch = batch_of(&schema, columns.into_iter().map(compact).collect(), length)?;
-            Ok(Clusters { batch, offsets: remaining[..=keys].iter().map(|offset| offset - remaining[0]).collect() })
-        };
-        (length > 0).then(chunk)
+        let places = &rows[remaining[0]..remaining[keys]];
+        let offsets = remaining[..=keys].iter().map(|offset| offset - remaining[0]).collect();
+        (!places.is_empty())
+            .then(|| sorted(gather(&schema, &batches, places.iter().copied())?, offsets, &task.arguments))
     });
     Ok(stream::iter(chunks).boxed())
+}
+
+fn sorted(batch: RecordBatch, offsets: Vec<usize>, arguments: &PhysicalArguments) -> Result<Clusters> {
+    let (columns, options) = sort_columns(arguments, &batch)?;
+    let mut rows: Vec<_> = (0..batch.num_rows() as u32).collect();
+    sort_keys(&mut rows, &offsets, &columns, &options)?;
+    let batch = if rows.is_sorted() { batch } else { take_record_batch(&batch, &UInt32Array::from(rows))? };
+    Ok(Clusters { batch, offsets })
 }
 
 pub(super) fn sort_columns(

@@ -15,7 +15,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, AsArray, Int64Array, RecordBatch, RecordBatchOptions, UInt32Array};
-use datafusion::arrow::compute::{cast, take_arrays};
+use datafusion::arrow::compute::{cast, interleave, take_arrays};
 use datafusion::arrow::datatypes::{DataType, SchemaRef};
 use datafusion::error::Result;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
@@ -47,6 +47,8 @@ pub(crate) enum Operator {
     Match(Arc<pattern::Pattern>),
     /// Joins a row to the last row of the second input that has its key and no later time. Adds whether one exists.
     AsOf,
+    /// Changes nothing, but keeps filters on these columns from moving below it.
+    Fence(Vec<String>),
 }
 
 type Batches = BoxStream<'static, Result<RecordBatch>>;
@@ -86,6 +88,7 @@ impl Operator {
             Self::Over(_) => "Over",
             Self::Match(_) => "MatchRecognize",
             Self::AsOf => "TemporalJoin",
+            Self::Fence(_) => "Fence",
         }
     }
 
@@ -108,6 +111,7 @@ impl Operator {
             Self::Over(ref calls) => over::run(calls.clone(), rows, task),
             Self::Match(ref pattern) => pattern::run(pattern, rows, task)?,
             Self::AsOf => as_of::run(rows, task),
+            Self::Fence(_) => Box::pin(rows),
         })
     }
 }
@@ -122,7 +126,7 @@ impl fmt::Display for Operator {
             Self::Prune { limit } | Self::TopN { limit } => write!(f, " limit={limit}"),
             Self::Over(calls) => write!(f, " {calls:?}"),
             Self::Match(pattern) => write!(f, " {pattern}"),
-            Self::Unnest { .. } | Self::AsOf => Ok(()),
+            Self::Unnest { .. } | Self::AsOf | Self::Fence(_) => Ok(()),
         }
     }
 }
@@ -181,10 +185,20 @@ pub(super) fn raw_times(times: &ArrayRef) -> Result<Int64Array> {
     Ok(cast(times, &DataType::Int64)?.as_primitive().clone())
 }
 
-/// Copies out the strings that an array uses, so that it does not keep larger buffers alive.
-fn compact(array: ArrayRef) -> ArrayRef {
-    match array.as_string_view_opt() {
-        Some(strings) if !strings.data_buffers().is_empty() => Arc::new(strings.gc()),
-        _ => array,
-    }
+/// A batch of rows of other batches, each given as a batch and a row. It keeps none of their memory alive.
+fn gather<'a>(
+    schema: &SchemaRef,
+    batches: impl IntoIterator<Item = &'a RecordBatch> + Clone,
+    places: impl Iterator<Item = (u32, u32)>,
+) -> Result<RecordBatch> {
+    let places: Vec<_> = places.map(|(batch, row)| (batch as usize, row as usize)).collect();
+    let column = |position: usize| -> Result<ArrayRef> {
+        let sources: Vec<_> = batches.clone().into_iter().map(|batch| batch.column(position).as_ref()).collect();
+        let gathered = interleave(&sources, &places)?;
+        Ok(match gathered.as_string_view_opt() {
+            Some(strings) if !strings.data_buffers().is_empty() => Arc::new(strings.gc()),
+            _ => gathered,
+        })
+    };
+    batch_of(schema, (0..schema.fields().len()).map(column).collect::<Result<_>>()?, places.len())
 }

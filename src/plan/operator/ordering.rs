@@ -65,45 +65,48 @@ impl Comparator {
     }
 }
 
-/// Rows arranged key by key.
-pub(super) struct Arrangement {
-    pub rows: Vec<u32>,
+/// Rows arranged key by key, and otherwise in the order in which they came.
+pub(super) struct Arrangement<Row> {
+    pub rows: Vec<Row>,
     /// Where each key starts in `rows`, and where the last one ends.
     pub offsets: Vec<usize>,
 }
 
-impl Arrangement {
-    /// Arranges rows by the number of their key, and within a key by the sort columns.
-    pub(super) fn new(
-        key_numbers: &[u32],
-        key_count: usize,
-        columns: &[ArrayRef],
-        options: &[SortOptions],
-    ) -> Result<Self> {
+impl<Row: Copy + Default> Arrangement<Row> {
+    /// `rows` gives each row with the number of its key.
+    pub(super) fn new(rows: impl Iterator<Item = (u32, Row)> + Clone, key_count: usize) -> Self {
         let mut offsets = vec![0; key_count + 2];
-        key_numbers.iter().for_each(|key| offsets[*key as usize + 2] += 1);
+        rows.clone().for_each(|(key, _)| offsets[key as usize + 2] += 1);
         for key in 2..offsets.len() {
             offsets[key] += offsets[key - 1];
         }
-        let mut rows = vec![0; key_numbers.len()];
-        for (row, key) in key_numbers.iter().enumerate() {
-            let next = &mut offsets[*key as usize + 1];
-            rows[*next] = row as u32;
+        let mut arranged = vec![Row::default(); offsets.pop().unwrap_or(0)];
+        rows.for_each(|(key, row)| {
+            let next = &mut offsets[key as usize + 1];
+            arranged[*next] = row;
             *next += 1;
-        }
-        offsets.pop();
-        if let Some(first) = columns.first() {
-            let (prefixes, comparator) = (prefixes(first, options[0])?, Comparator::new(columns, columns, options)?);
-            let mut entries = Vec::new();
-            for bounds in offsets.windows(2).filter(|bounds| bounds[1] - bounds[0] > 1) {
-                let rows = &mut rows[bounds[0]..bounds[1]];
-                entries.clear();
-                entries.extend(rows.iter().map(|row| (prefixes[*row as usize], *row)));
-                // The stable sort merges the sorted runs that time-ordered input consists of.
-                entries.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| comparator.compare(a.1, b.1)));
-                rows.iter_mut().zip(&entries).for_each(|(row, entry)| *row = entry.1);
-            }
-        }
-        Ok(Self { rows, offsets })
+        });
+        Self { rows: arranged, offsets }
     }
+}
+
+/// Sorts the rows of each key by the sort columns.
+pub(super) fn sort_keys(
+    rows: &mut [u32],
+    offsets: &[usize],
+    columns: &[ArrayRef],
+    options: &[SortOptions],
+) -> Result<()> {
+    let Some(first) = columns.first() else { return Ok(()) };
+    let (prefixes, comparator) = (prefixes(first, options[0])?, Comparator::new(columns, columns, options)?);
+    let mut entries = Vec::new();
+    for bounds in offsets.windows(2).filter(|bounds| bounds[1] - bounds[0] > 1) {
+        let rows = &mut rows[bounds[0]..bounds[1]];
+        entries.clear();
+        entries.extend(rows.iter().map(|row| (prefixes[*row as usize], *row)));
+        // The stable sort merges the sorted runs that time-ordered input consists of.
+        entries.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| comparator.compare(a.1, b.1)));
+        rows.iter_mut().zip(&entries).for_each(|(row, entry)| *row = entry.1);
+    }
+    Ok(())
 }

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, RecordBatch, UInt64Array};
-use datafusion::arrow::compute::{SortOptions, interleave};
+use datafusion::arrow::array::{ArrayRef, RecordBatch, UInt64Array};
+use datafusion::arrow::compute::SortOptions;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::common::utils::memory::get_record_batch_memory_size;
 use datafusion::error::Result;
@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use super::cluster::{map_clusters, sort_columns};
 use super::key_index::KeyIndex;
 use super::ordering::{Comparator, prefixes};
-use super::{Batches, Task, batch_of, compact};
+use super::{Batches, Task, gather};
 
 pub(super) fn number(limit: usize, rows: SendableRecordBatchStream, task: Task) -> Batches {
     map_clusters(rows, task, move |clusters, task| {
@@ -34,10 +34,10 @@ pub(super) fn prune(limit: usize, rows: SendableRecordBatchStream, task: Task) -
             if !pruner.add(batch)? {
                 // The step after the shuffle can spill, so all that is held goes there.
                 let fresh = Pruner::new(pruner.limit, rows.schema(), pruner.task.clone())?;
-                return Ok(Some((pruner.finish()?, Some((rows, fresh)))));
+                return Ok(Some((pruner.gather()?, Some((rows, fresh)))));
             }
         }
-        Ok(Some((pruner.finish()?, None)))
+        Ok(Some((pruner.gather()?, None)))
     });
     Ok(flushes.map_ok(|batches| stream::iter(batches).map(Ok)).try_flatten().boxed())
 }
@@ -56,8 +56,6 @@ type Heap = SmallVec<[Candidate; 1]>;
 struct Held {
     batch: RecordBatch,
     sort_columns: Vec<ArrayRef>,
-    /// How many of its rows are still candidates.
-    candidates: usize,
 }
 
 struct Pruner {
@@ -68,12 +66,13 @@ struct Pruner {
     index: KeyIndex,
     heaps: Vec<Heap>,
     held: Vec<Held>,
+    candidates: usize,
     held_rows: usize,
     held_bytes: usize,
     memory: MemoryReservation,
 }
 
-/// Rows that have lost are freed once they are this many batches and three quarters of all that is held.
+/// Rows that have lost are freed once half of those held have, and at least this many batches are held.
 const BATCHES_BEFORE_COMPACTING: usize = 32;
 
 impl Pruner {
@@ -84,6 +83,7 @@ impl Pruner {
             memory: task.reserve(true),
             heaps: Vec::new(),
             held: Vec::new(),
+            candidates: 0,
             held_rows: 0,
             held_bytes: 0,
             task,
@@ -92,17 +92,17 @@ impl Pruner {
         })
     }
 
-    fn hold(&mut self, batch: RecordBatch, candidates: usize) -> Result<()> {
+    fn hold(&mut self, batch: RecordBatch) -> Result<()> {
         self.held_rows += batch.num_rows();
         self.held_bytes += get_record_batch_memory_size(&batch);
-        self.held.push(Held { sort_columns: sort_columns(&self.task.arguments, &batch)?.0, batch, candidates });
+        self.held.push(Held { sort_columns: sort_columns(&self.task.arguments, &batch)?.0, batch });
         Ok(())
     }
 
     /// Takes in a batch, and says whether there is memory for more.
     fn add(&mut self, batch: RecordBatch) -> Result<bool> {
         let number = self.held.len();
-        self.hold(batch, 0)?;
+        self.hold(batch)?;
         let newest = &self.held[number];
         let prefixes = match newest.sort_columns.first() {
             Some(first) => prefixes(first, self.options[0])?,
@@ -110,27 +110,21 @@ impl Pruner {
         };
         let (keys, key_count) = self.index.number(&newest.batch)?;
         self.heaps.resize_with(key_count, Heap::new);
-        let mut counts: Vec<usize> = self.held.iter().map(|held| held.candidates).collect();
         let mut judge = Judge { held: &self.held, options: &self.options, comparators: Default::default() };
         for (row, (key, prefix)) in keys.iter().zip(prefixes).enumerate() {
             let (heap, candidate) =
                 (&mut self.heaps[*key], Candidate { prefix, batch: number as u32, row: row as u32 });
             if heap.len() < self.limit {
                 judge.push(heap, candidate)?;
+                self.candidates += 1;
             } else if judge.compare(candidate, heap[0])?.is_lt() {
-                counts[heap[0].batch as usize] -= 1;
                 judge.replace_worst(heap, candidate)?;
-            } else {
-                continue;
             }
-            counts[number] += 1;
         }
-        self.held.iter_mut().zip(&counts).for_each(|(held, count)| held.candidates = *count);
-        let candidates: usize = counts.iter().sum();
-        if self.held_rows > (4 * candidates).max(BATCHES_BEFORE_COMPACTING * self.task.batch_size()) {
+        if self.held_rows > (2 * self.candidates).max(BATCHES_BEFORE_COMPACTING * self.task.batch_size()) {
             self.compact()?;
         }
-        let heap_bytes = self.heaps.capacity() * size_of::<Heap>() + candidates * size_of::<Candidate>();
+        let heap_bytes = self.heaps.capacity() * size_of::<Heap>() + self.candidates * size_of::<Candidate>();
         Ok(self.memory.try_resize(2 * self.held_bytes + heap_bytes + self.index.memory_size()).is_ok())
     }
 
@@ -142,22 +136,20 @@ impl Pruner {
             (candidate.batch, candidate.row) = ((position / batch_size) as u32, (position % batch_size) as u32);
         }
         (self.held, self.held_rows, self.held_bytes) = (Vec::new(), 0, 0);
-        batches.into_iter().try_for_each(|batch| self.hold(batch.clone(), batch.num_rows()))
+        batches.into_iter().try_for_each(|batch| self.hold(batch))
     }
 
     fn gather(&self) -> Result<Vec<RecordBatch>> {
-        let places: Vec<_> = self.heaps.iter().flatten().map(|kept| (kept.batch as usize, kept.row as usize)).collect();
-        let sources = |column| self.held.iter().map(|held| held.batch.column(column).as_ref()).collect();
-        let sources: Vec<Vec<&dyn Array>> = (0..self.schema.fields().len()).map(sources).collect();
-        let gather = |places: &[(usize, usize)]| {
-            let columns = sources.iter().map(|arrays| interleave(arrays, places).map(compact));
-            batch_of(&self.schema, columns.collect::<Result<_, _>>()?, places.len())
-        };
-        places.chunks(self.task.batch_size()).map(gather).collect()
-    }
-
-    fn finish(self) -> Result<Vec<RecordBatch>> {
-        self.gather()
+        let (mut places, mut batches) =
+            (self.heaps.iter().flatten().map(|kept| (kept.batch, kept.row)).peekable(), Vec::new());
+        while places.peek().is_some() {
+            batches.push(gather(
+                &self.schema,
+                self.held.iter().map(|held| &held.batch),
+                places.by_ref().take(self.task.batch_size()),
+            )?);
+        }
+        Ok(batches)
     }
 }
 

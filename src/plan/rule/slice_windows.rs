@@ -68,9 +68,11 @@ fn replace(plan: &LogicalPlan, config: &dyn OptimizerConfig) -> Result<Option<Lo
         return Ok(None);
     }
 
+    // Shuffling the slices by key spares the much larger shuffle of their windows.
+    let shuffled_by = keys.iter().filter(|key| !build::reads_only(key, input)).cloned().collect();
+    let arguments = Arguments { keys: shuffled_by, order: vec![], values: vec![slice] };
     let slices = build::aggregate(rows.clone(), slice_keys, slice_calls)?;
-    let repeated =
-        Node::plan(node.operator.clone(), vec![(slices, Arguments::values(vec![slice]))], node.added.clone())?;
+    let repeated = Node::plan(node.operator.clone(), vec![(slices, arguments)], node.added.clone())?;
     let (mut named_keys, mut named_merges) = (Vec::new(), Vec::new());
     let mut results: Vec<_> = keys.into_iter().map(|key| add(&mut named_keys, key)).collect();
     results.extend(merges.into_iter().map(|merge| add(&mut named_merges, merge)));

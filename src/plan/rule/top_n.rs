@@ -14,7 +14,14 @@ super::rule!(TopN, "flink_top_n", replace);
 
 fn replace(plan: &LogicalPlan, _: &dyn OptimizerConfig) -> Result<Option<LogicalPlan>> {
     let LogicalPlan::Filter(filter) = plan else { return Ok(None) };
-    let LogicalPlan::Window(window) = filter.input.as_ref() else { return Ok(None) };
+    // DataFusion prunes columns between the two.
+    let input = match filter.input.as_ref() {
+        LogicalPlan::Projection(pruning) if pruning.expr.iter().all(|expr| expr.try_as_col().is_some()) => {
+            &pruning.input
+        }
+        _ => &filter.input,
+    };
+    let LogicalPlan::Window(window) = input.as_ref() else { return Ok(None) };
     let [call] = window.window_expr.as_slice() else { return Ok(None) };
     let (Some(call), Some(number)) = (build::over_call(call), window.schema.columns().pop()) else { return Ok(None) };
     let limit = split_conjunction(&filter.predicate).into_iter().filter_map(|test| upper_bound(test, &number)).min();
@@ -27,7 +34,7 @@ fn replace(plan: &LogicalPlan, _: &dyn OptimizerConfig) -> Result<Option<Logical
         Node::plan(Operator::Prune { limit }, vec![(window.input.as_ref().clone(), arguments.clone())], vec![])?;
     let field = window.schema.field_from_column(&number)?.as_ref().clone();
     let numbered = Node::plan(Operator::TopN { limit }, vec![(pruned, arguments)], vec![field])?;
-    build::filter(numbered, vec![filter.predicate.clone()]).map(Some)
+    build::project(build::filter(numbered, vec![filter.predicate.clone()])?, build::columns_of(plan)).map(Some)
 }
 
 /// The greatest row number that can pass a test.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Namespace, Object, ObjectPath};
-use crate::error::{Result, invalid, suggestion};
+use crate::error::{Result, invalid, suggestion, unsupported};
 use crate::sql::ast::{FunctionClass, Options};
 
 pub(crate) const DEFAULT_CATALOG: &str = "default_catalog";
@@ -43,7 +43,10 @@ impl Catalog {
     pub(crate) fn configure(&mut self, options: Options) -> Result<()> {
         match options.get("type").map(String::as_str) {
             Some(IN_MEMORY) => {}
-            Some(other) => return Err(invalid!("Unknown catalog type '{other}'. The only type is '{IN_MEMORY}'.")),
+            Some(other) if suggestion(other, [IN_MEMORY]).is_empty() => {
+                return Err(unsupported!("The catalog type '{other}', like any but '{IN_MEMORY}',"));
+            }
+            Some(other) => return Err(invalid!("Unknown catalog type '{other}'. Did you mean '{IN_MEMORY}'?")),
             None => return Err(invalid!("A catalog needs the option 'type' = '{IN_MEMORY}'.")),
         }
         let known = ["type", "default-database", "property-version"];

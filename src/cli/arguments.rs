@@ -10,7 +10,7 @@ use datafusion_cli::print_options::MaxRows;
 use super::messages::Script;
 use crate::environment::{EnvironmentBuilder, TableEnvironment};
 use crate::error::{Result, suggestion};
-use crate::sql::ast::{Definition, Name, Statement, TableChange};
+use crate::sql::ast::Name;
 use crate::sql::{parse_statement, split_script};
 
 /// Runs Apache Flink SQL on Apache DataFusion.
@@ -141,17 +141,12 @@ pub(super) fn verify_mock_names<'a>(
     let mut declared = Vec::new();
     for statement in scripts.flat_map(|script| split_script(&script.text)) {
         match parse_statement(statement.text) {
-            Ok(Statement::CreateTableAs(create)) => declared.extend(last_part(&create.table.name)),
-            Ok(Statement::Define(definition)) => match *definition {
-                Definition::CreateTable { table, .. } => declared.extend(last_part(&table.name)),
-                Definition::AlterTable { change: TableChange::Rename(to), .. } => declared.extend(last_part(&to)),
-                _ => {}
-            },
+            Ok(parsed) => declared.extend(parsed.declared_relation().and_then(last_part)),
             // The mistake in a declaration is the one to report, when its turn comes.
             Err(_) if statement.text.get(.."CREATE".len()).is_some_and(|word| word.eq_ignore_ascii_case("CREATE")) => {
                 return Ok(());
             }
-            _ => {}
+            Err(_) => {}
         }
     }
     match mocks.iter().find(|mock| last_part(&mock.name).is_none_or(|name| !declared.contains(&name))) {

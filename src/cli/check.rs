@@ -1,13 +1,44 @@
 //! `datafusion-flink check`.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::arguments::Setup;
+use super::arguments::{Setup, verify_mock_names};
 use super::client::client_word;
 use super::messages::{self, Script, counted, find_scripts};
-use crate::error::{ErrorKind, Result, invalid};
-use crate::sql::split_script;
+use crate::error::{Error, ErrorKind, Result, invalid};
+use crate::sql::ast::{Definition, Statement};
+use crate::sql::{parse_name, parse_statement, split_script};
+
+/// What a script declared in statements that could not be checked. That it is missing is no error of the script's.
+#[derive(Default)]
+struct Gaps {
+    names: HashSet<String>,
+    /// The script has tried to move into a catalog that is missing.
+    is_lost: bool,
+}
+
+impl Gaps {
+    fn note_failure(&mut self, sql: &str, is_unchecked: bool) {
+        let Some(statement) = parse_statement(sql).ok().filter(|_| is_unchecked) else { return };
+        self.names
+            .extend(statement.declared_relation().and_then(|name| name.parts.last()).map(|part| part.name.clone()));
+        if let Statement::Define(definition) = statement {
+            match *definition {
+                Definition::CreateCatalog { name, .. } => drop(self.names.insert(name.name)),
+                Definition::UseCatalog(_) | Definition::UseDatabase(_) => self.is_lost = true,
+                _ => {}
+            }
+        }
+    }
+
+    fn explain(&self, sql: &str, error: &Error) -> bool {
+        let name = error.span().and_then(|span| parse_name(sql.get(span.start..span.end)?).ok());
+        error.to_string().contains("does not exist")
+            && (self.is_lost || name.is_some_and(|name| name.parts.iter().any(|part| self.names.contains(&part.name))))
+    }
+}
 
 /// Checks each script in an environment of its own, and tells whether there was no error.
 pub(super) async fn run(paths: &[PathBuf], setup: &Setup) -> Result<bool> {
@@ -26,15 +57,15 @@ pub(super) async fn run(paths: &[PathBuf], setup: &Setup) -> Result<bool> {
                 continue;
             }
         };
+        verify_mock_names(&environment, initial.iter().chain([&checked]))?;
+        let mut gaps = Gaps::default();
         for script in initial.iter().chain([&checked]) {
             for statement in split_script(&script.text).filter(|statement| client_word(statement.text).is_none()) {
                 statements += 1;
                 let Err(error) = environment.execute_sql(statement.text).await else { continue };
-                let (label, count) = if error.kind() == ErrorKind::Unsupported {
-                    ("WARN", &mut unchecked)
-                } else {
-                    ("ERROR", &mut errors)
-                };
+                let is_unchecked = error.kind() == ErrorKind::Unsupported || gaps.explain(statement.text, &error);
+                gaps.note_failure(statement.text, is_unchecked);
+                let (label, count) = if is_unchecked { ("WARN", &mut unchecked) } else { ("ERROR", &mut errors) };
                 messages::say(label, &script.explain(&statement, &error));
                 *count += 1;
             }

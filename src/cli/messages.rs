@@ -39,7 +39,10 @@ impl Script {
     /// The message, and below it the line at fault.
     pub(super) fn explain(&self, statement: &ScriptStatement, error: &Error) -> String {
         let span = error.span().filter(|span| statement.text.get(span.start..span.end).is_some());
-        let span = span.unwrap_or(Span { start: 0, end: statement.text.len() });
+        let span = span.unwrap_or(Span {
+            start: 0,
+            end: statement.text.find(char::is_whitespace).unwrap_or(statement.text.len()),
+        });
         let (start, end) = (statement.offset + span.start, statement.offset + span.end);
         let line_start = self.text[..start].rfind('\n').map_or(0, |at| at + 1);
         let line_end = self.text[start..].find(['\r', '\n']).map_or(self.text.len(), |at| start + at);

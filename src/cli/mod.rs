@@ -20,7 +20,7 @@ use client::{Client, Stop};
 pub use context::FlinkCliContext;
 use messages::Script;
 
-use crate::error::Result;
+use crate::error::{Result, invalid};
 
 /// DataFusion walks plans by recursion. Only the part of a stack that is used takes memory.
 const STACK_BYTES: usize = 64 << 20;
@@ -47,6 +47,9 @@ pub fn main() -> ExitCode {
 /// Whether everything succeeded.
 async fn run(arguments: Arguments) -> Result<bool> {
     let Arguments { command, setup, scripts, output } = arguments;
+    if command.is_some() && !(scripts.file.is_empty() && scripts.command.is_empty()) {
+        return Err(invalid!("-f and -c do not go with check or test. Give shared declarations with -i."));
+    }
     match command {
         Some(Command::Check { files }) => return check::run(&files, &setup).await,
         Some(Command::Test { paths, update }) => return test::run(&paths, update, &setup).await,

@@ -5,15 +5,19 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use datafusion::arrow::csv;
 use datafusion::catalog::TableProvider;
+use datafusion::common::ScalarValue;
+use datafusion::datasource::{ViewTable, provider_as_source};
+use datafusion::logical_expr::{Expr, LogicalPlanBuilder, lit};
 use parking_lot::Mutex;
 
 use super::Layer;
 use super::memory::MemoryTable;
-use crate::catalog::{ColumnKind, Object, ObjectPath, TableDefinition};
+use crate::catalog::{Column, ColumnKind, Object, ObjectPath, TableDefinition};
 use crate::config::Settings;
 use crate::connector::Sink;
-use crate::error::{Error, Result, failed, invalid};
+use crate::error::{Error, ErrorKind, Result, failed, invalid};
 use crate::sql::ast::{Name, Options};
 
 /// The endings of file names, and their formats.
@@ -80,6 +84,37 @@ fn on_file(table: &TableDefinition, path: &str, ending: &str, format: &str) -> T
     TableDefinition { schema, options, ..TableDefinition::default() }
 }
 
+/// The metadata columns for which a CSV file has no field. Where the first line does not tell, the reader's own error will.
+fn absent_from_csv<'a>(table: &'a TableDefinition, file: &Options) -> Option<Vec<&'a Column>> {
+    let columns = || table.schema.columns.iter();
+    let metadata: Vec<_> = columns().filter(|column| matches!(column.kind, ColumnKind::Metadata { .. })).collect();
+    if metadata.is_empty() || file.get("format")? != "csv" {
+        return None;
+    }
+    let delimiter =
+        file.get("csv.field-delimiter").map_or(Some(b','), |text| text.replace("\\t", "\t").bytes().next())?;
+    let dialect = csv::reader::Format::default().with_header(true).with_delimiter(delimiter);
+    let (first_line, _) = dialect.infer_schema(std::fs::File::open(file.get("path")?).ok()?, Some(0)).ok()?;
+    let is_named = |column: &Column| {
+        first_line.fields().iter().any(|field| field.name().trim().eq_ignore_ascii_case(&column.name))
+    };
+    let physical: Vec<_> = columns().filter(|column| matches!(column.kind, ColumnKind::Physical)).collect();
+    let tells = physical.iter().all(|column| is_named(column)) || first_line.fields().len() == physical.len();
+    tells.then(|| metadata.into_iter().filter(|column| !is_named(column)).collect())
+}
+
+fn with_nulls(provider: Arc<dyn TableProvider>, added: &[&Column]) -> Result<Arc<dyn TableProvider>> {
+    if added.is_empty() {
+        return Ok(provider);
+    }
+    let scan = LogicalPlanBuilder::scan("mock", provider_as_source(provider), None)?;
+    let mut columns: Vec<_> = scan.schema().columns().into_iter().map(Expr::Column).collect();
+    for column in added {
+        columns.push(lit(ScalarValue::try_from(column.data_type.kind.storage())?).alias(&column.name));
+    }
+    Ok(Arc::new(ViewTable::new(scan.project(columns)?.build()?, None)))
+}
+
 /// The rows held for a table. One that was declared anew with other columns starts empty.
 fn held(tables: &Mutex<HashMap<ObjectPath, MemoryTable>>, path: &ObjectPath, table: &TableDefinition) -> MemoryTable {
     let (mut tables, empty) = (tables.lock(), MemoryTable::new(&table.schema));
@@ -94,6 +129,13 @@ impl Layer {
         let mock = self.mocks.read().iter().rfind(|mock| mock.matches(path)).cloned()?;
         mock.was_used.store(true, Ordering::Relaxed);
         Some(mock)
+    }
+
+    fn advise(&self, error: Error, table: &TableDefinition) -> Error {
+        if !self.registry.read().is_beyond(&table.options) {
+            return error;
+        }
+        Error::new(ErrorKind::Unsupported, format!("{error} To run without it, mock the table (--mock TABLE[=FILE])."))
     }
 
     /// An empty table, if this is a dry run and the connector or format is one that we do not have.
@@ -112,9 +154,15 @@ impl Layer {
             None => self.registry.read().source(path, table, settings, &self.warnings),
         };
         match self.mock_of(path).as_ref().map(|mock| &mock.backing) {
-            Some(Backing::File { path, ending, format }) => open(&on_file(table, path, ending, format)),
+            Some(Backing::File { path, ending, format }) => {
+                let mut file = on_file(table, path, ending, format);
+                let absent =
+                    if self.dry_run { Vec::new() } else { absent_from_csv(table, &file.options).unwrap_or_default() };
+                file.schema.columns.retain(|column| absent.iter().all(|absent| absent.name != column.name));
+                with_nulls(open(&file)?, &absent)
+            }
             Some(Backing::Memory(tables)) => held(tables, path, table).provider(),
-            None => open(table),
+            None => open(table).map_err(|error| self.advise(error, table)),
         }
     }
 
@@ -130,7 +178,10 @@ impl Layer {
             }
             (Some(Backing::Memory(tables)), _) => Ok(Arc::new(held(tables, path, table))),
             (None, Some(empty)) => Ok(Arc::new(empty)),
-            (None, None) => self.registry.read().sink(path, table, settings, &self.warnings),
+            (None, None) => {
+                let sink = self.registry.read().sink(path, table, settings, &self.warnings);
+                sink.map_err(|error| self.advise(error, table))
+            }
         }
     }
 

@@ -102,6 +102,15 @@ fn check_reports_every_error_with_its_place() {
 }
 
 #[test]
+fn what_follows_from_an_unchecked_statement_is_no_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "CREATE FUNCTION f AS 'com.example.F'; CREATE VIEW v AS SELECT f(1); TABLE v;
+        CREATE CATALOG pg WITH ('type' = 'jdbc'); TABLE pg.shop.t; USE CATALOG pg; TABLE t;";
+    let (ok, out, _) = run(&["check", &script(&folder, text)], "");
+    assert_eq!((ok, out.as_str()), (true, "7 statements in 1 file: 0 errors, 6 not checked\n"));
+}
+
+#[test]
 fn a_misspelt_mock_stops_the_script_before_it_starts() {
     let (ok, _, err) = run(&["-f", "testdata/samples/job.sql", "--mock", "revenu"], "");
     assert_eq!((ok, err.as_str()), (false, "[ERROR] The mock 'revenu' matches no table. Did you mean 'revenue'?\n"));

@@ -54,6 +54,13 @@ async fn nesting_past_the_limit_is_refused() {
     }
 }
 
+/// The thread of a test has the default stack, as a library user's has.
+#[tokio::test]
+async fn nesting_within_the_limit_runs() {
+    let sum = format!("SELECT n{} FROM (VALUES 1, 2) AS t (n)", " + n".repeat(490));
+    assert_eq!(rows(&environment("").await, &sum).await, ["491", "982"]);
+}
+
 #[tokio::test]
 async fn long_lists_are_not_nesting() {
     let joined = |item: fn(usize) -> String, between| (0..2000).map(item).collect::<Vec<_>>().join(between);

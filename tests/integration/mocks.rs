@@ -22,6 +22,18 @@ async fn a_file_gives_physical_and_metadata_columns() {
 }
 
 #[tokio::test]
+async fn metadata_that_a_file_lacks_is_null() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in [("named #1 %41*.csv", "id\n1\n"), ("bare.csv", "1\n"), ("a.json", r#"{"id": 1}"#)] {
+        let (env, file) = (environment(TOPIC).await, folder.path().join(name));
+        std::fs::write(&file, content).unwrap();
+        assert!(failure(&env, "TABLE topic").await.to_string().contains("mock the table"));
+        env.mock_file("topic", &file).unwrap();
+        assert_eq!(rows(&env, "SELECT FIRST_VALUE(next_id), COUNT(`offset`) FROM topic").await, ["2,0"], "{name}");
+    }
+}
+
+#[tokio::test]
 async fn a_table_in_memory_keeps_the_last_row_of_each_key() {
     let env =
         environment("CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, label STRING) WITH ('connector' = 'jdbc')").await;

@@ -18,6 +18,23 @@ impl From<Definition> for Statement {
     }
 }
 
+impl Statement {
+    /// The name that the statement gives to a new table or view.
+    #[cfg(feature = "cli")]
+    pub(crate) fn declared_relation(&self) -> Option<&Name> {
+        match self {
+            Self::CreateTableAs(create) => Some(&create.table.name),
+            Self::Define(definition) => match &**definition {
+                Definition::CreateTable { table, .. } => Some(&table.name),
+                Definition::CreateView(view) => Some(&view.name),
+                Definition::AlterTable { change: super::TableChange::Rename(to), .. } => Some(to),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
 impl From<Select> for QueryBody {
     fn from(select: Select) -> Self {
         Self::Select(Box::new(select))

@@ -170,6 +170,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn table_change(&mut self) -> Result<TableChange> {
+        if self.ahead(1).is("COLUMN") {
+            return Err(syntax("Flink's ALTER TABLE does not take the word COLUMN. Leave it out.", self.ahead(1).span));
+        }
         Ok(if self.eat("RENAME TO") {
             TableChange::Rename(self.name()?)
         } else if self.eat("RENAME") {

@@ -49,8 +49,16 @@ class Generator:
         time, lines = datetime(2024, 1, 1), []
         for number in range(self.small(25, 40)):
             time += timedelta(seconds=self.random.choice((1, 1, 2, 3, 5, 11)))
-            cells = [self.small(0, 3), self.small(-2, 8), self.small(0, 50), f"{self.small(-500, 900) / 100:.2f}", self.pick(*WORDS)]
-            lines.append(",".join([*("NULL" if self.small(1, 8) == 1 else str(cell) for cell in cells), str(number), str(time)]))
+            cells = [
+                self.small(0, 3),
+                self.small(-2, 8),
+                self.small(0, 50),
+                f"{self.small(-500, 900) / 100:.2f}",
+                self.pick(*WORDS),
+            ]
+            lines.append(
+                ",".join([*("NULL" if self.small(1, 8) == 1 else str(cell) for cell in cells), str(number), str(time)])
+            )
         return "\n".join(lines) + "\n"
 
     def column(self, scope: list[Column], kind: str) -> str:
@@ -60,7 +68,9 @@ class Generator:
         if depth == 0 or self.small(0, 2):
             return self.column(scope, kind)
         a, b = self.value(scope, kind, depth - 1), self.value(scope, kind, depth - 1)
-        combined = f"({a} || {b})" if kind == "string" else f"({a} {self.pick('+', '-')} {self.pick(b, str(self.small()))})"
+        combined = (
+            f"({a} || {b})" if kind == "string" else f"({a} {self.pick('+', '-')} {self.pick(b, str(self.small()))})"
+        )
         return self.pick(combined, f"COALESCE({a}, {b})", f"CASE WHEN {self.condition(scope, 0)} THEN {a} ELSE {b} END")
 
     def condition(self, scope: list[Column], depth: int = 1) -> str:
@@ -75,7 +85,11 @@ class Generator:
         )
 
     def aggregate(self, scope: list[Column], kind: str, clauses: bool = True) -> str:
-        functions = {"int": ("SUM", "MIN", "MAX", "COUNT", "AVG"), "decimal": ("SUM", "MIN", "MAX", "AVG"), "string": ("MIN", "MAX")}
+        functions = {
+            "int": ("SUM", "MIN", "MAX", "COUNT", "AVG"),
+            "decimal": ("SUM", "MIN", "MAX", "AVG"),
+            "string": ("MIN", "MAX"),
+        }
         function = self.pick(*functions[kind])
         distinct = "DISTINCT " if clauses and self.small(0, 3) == 0 else ""
         kept = f" FILTER (WHERE {self.condition(scope, 0)})" if clauses and self.small(0, 4) == 0 else ""
@@ -86,7 +100,10 @@ class Generator:
 
     def source(self, depth: int) -> tuple[str, list[Column]]:
         alias = self.alias()
-        return f"{f'({self.relation(depth - 1)})' if depth > 0 and self.small(0, 1) else self.pick(*TABLES)} {alias}", columns_of(alias)
+        return (
+            f"{f'({self.relation(depth - 1)})' if depth > 0 and self.small(0, 1) else self.pick(*TABLES)} {alias}",
+            columns_of(alias),
+        )
 
     def subquery_test(self, scope: list[Column]) -> str:
         table, inner = self.source(0)
@@ -104,7 +121,9 @@ class Generator:
         table, scope = self.source(depth)
         where = f" WHERE {self.condition(scope)}" if self.small(0, 1) else ""
         every_column = ", ".join(column.sql for column in scope)
-        total_order = ", ".join(f"{column.sql}{self.pick('', ' DESC', ' NULLS LAST')}" for column in self.random.sample(scope, len(scope)))
+        total_order = ", ".join(
+            f"{column.sql}{self.pick('', ' DESC', ' NULLS LAST')}" for column in self.random.sample(scope, len(scope))
+        )
 
         def values(over: list[Column]) -> str:
             return self.select_list(lambda kind: self.value(over, kind))
@@ -116,16 +135,24 @@ class Generator:
 
         def group() -> str:
             k, s = scope[0].sql, scope[4].sql
-            keys = self.pick(f"{k}, {s}", f"{k}, {s}", f"ROLLUP ({k}, {s})", f"CUBE ({k}, {s})", f"GROUPING SETS (({k}), ({s}))")
+            keys = self.pick(
+                f"{k}, {s}", f"{k}, {s}", f"ROLLUP ({k}, {s})", f"CUBE ({k}, {s})", f"GROUPING SETS (({k}), ({s}))"
+            )
             n, b, d = (self.aggregate(scope, kind) for kind in ("int", "int", "decimal"))
             having = self.pick("", "", f" HAVING {self.aggregate(scope, 'int')} > {self.small()}")
-            return f"SELECT {k} AS k, {n} AS n, {b} AS b, {d} AS d, {s} AS s FROM {table}{where} GROUP BY {keys}{having}"
+            return (
+                f"SELECT {k} AS k, {n} AS n, {b} AS b, {d} AS d, {s} AS s FROM {table}{where} GROUP BY {keys}{having}"
+            )
 
         def over() -> str:
             window = f"PARTITION BY {scope[0].sql} ORDER BY {total_order}"
-            frame = self.pick("", " ROWS BETWEEN 2 PRECEDING AND CURRENT ROW", " ROWS BETWEEN 1 PRECEDING AND 2 FOLLOWING")
+            frame = self.pick(
+                "", " ROWS BETWEEN 2 PRECEDING AND CURRENT ROW", " ROWS BETWEEN 1 PRECEDING AND 2 FOLLOWING"
+            )
             n = self.pick("ROW_NUMBER()", "RANK()", "DENSE_RANK()", f"LAG({scope[1].sql})", f"LEAD({scope[2].sql}, 2)")
-            b, d = (f"{self.aggregate(scope, kind, clauses=False)} OVER ({window}{frame})" for kind in ("int", "decimal"))
+            b, d = (
+                f"{self.aggregate(scope, kind, clauses=False)} OVER ({window}{frame})" for kind in ("int", "decimal")
+            )
             return f"SELECT {scope[0].sql} AS k, {n} OVER ({window}) AS n, {b} AS b, {d} AS d, {scope[4].sql} AS s FROM {table}{where}"
 
         operator = self.pick("UNION", "UNION ALL", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL")
@@ -137,10 +164,14 @@ class Generator:
             group,
             over,
             lambda: f"SELECT {self.pick('', 'DISTINCT ')}{values(scope)} FROM {table}{where}",
-            lambda: f"SELECT {every_column} FROM {table} WHERE {self.subquery_test(scope)}{self.pick('', '', f' OR {self.condition(scope, 0)}')}",
+            lambda: (
+                f"SELECT {every_column} FROM {table} WHERE {self.subquery_test(scope)}{self.pick('', '', f' OR {self.condition(scope, 0)}')}"
+            ),
             lambda: f"SELECT {narrow} FROM {table}{where} {operator} SELECT {narrow} FROM {self.source(depth)[0]}",
             lambda: f"SELECT {every_column} FROM {table} ORDER BY {total_order} LIMIT {self.small(1, 20)}",
-            lambda: f"SELECT {every_column} FROM {table} QUALIFY ROW_NUMBER() OVER (PARTITION BY {scope[0].sql} ORDER BY {total_order}) <= {self.small(1, 3)}",
+            lambda: (
+                f"SELECT {every_column} FROM {table} QUALIFY ROW_NUMBER() OVER (PARTITION BY {scope[0].sql} ORDER BY {total_order}) <= {self.small(1, 3)}"
+            ),
         )
 
     def seconds(self, count: int) -> str:
@@ -195,15 +226,23 @@ class Generator:
             self.window,
             self.pattern,
             self.pattern,
-            lambda: f"SELECT x.id, y.id FROM {left} x {self.pick('', 'LEFT', 'RIGHT', 'FULL')} JOIN {right} y ON x.k = y.k AND {band}{extra}",
-            lambda: f"SELECT x.id, y.id FROM {left} x {self.pick('', 'LEFT')} JOIN latest FOR SYSTEM_TIME AS OF x.ts y ON x.k = y.k{extra}",
-            lambda: f"SELECT id, {self.aggregate(scope, self.pick('int', 'decimal'), clauses=False)} OVER (PARTITION BY k ORDER BY ts{frame}) FROM {left} x",
+            lambda: (
+                f"SELECT x.id, y.id FROM {left} x {self.pick('', 'LEFT', 'RIGHT', 'FULL')} JOIN {right} y ON x.k = y.k AND {band}{extra}"
+            ),
+            lambda: (
+                f"SELECT x.id, y.id FROM {left} x {self.pick('', 'LEFT')} JOIN latest FOR SYSTEM_TIME AS OF x.ts y ON x.k = y.k{extra}"
+            ),
+            lambda: (
+                f"SELECT id, {self.aggregate(scope, self.pick('int', 'decimal'), clauses=False)} OVER (PARTITION BY k ORDER BY ts{frame}) FROM {left} x"
+            ),
         )
 
 
 def declare(table: str, seed: int) -> str:
     columns = ", ".join(f"{name} {kind}" for name, kind in KINDS.items())
-    options = f"'connector' = 'filesystem', 'path' = 'data/{table}_{seed}.csv', 'format' = 'csv', 'csv.null-literal' = 'NULL'"
+    options = (
+        f"'connector' = 'filesystem', 'path' = 'data/{table}_{seed}.csv', 'format' = 'csv', 'csv.null-literal' = 'NULL'"
+    )
     return f"CREATE TABLE {table} ({columns}, id INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND) WITH ({options})"
 
 
@@ -220,7 +259,11 @@ def write_cases(folder: Path, seed: int, count: int) -> None:
         if number % 2:
             statements = [*tables, latest, *(generator.timed() for _ in range(size))]
         else:
-            statements = ["SET 'execution.runtime-mode' = 'batch'", *tables, *(generator.relation(1) for _ in range(size))]
+            statements = [
+                "SET 'execution.runtime-mode' = 'batch'",
+                *tables,
+                *(generator.relation(1) for _ in range(size)),
+            ]
         (folder / f"queries_{seed}_{number}.sql").write_text("".join(f"{sql};\n" for sql in statements), "utf-8")
 
 

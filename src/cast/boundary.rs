@@ -39,11 +39,6 @@ pub(crate) fn export_array(array: &ArrayRef, kind: &TypeKind) -> Result<ArrayRef
     conform(array, kind, true)
 }
 
-/// [`import`] on an array.
-pub(crate) fn import_array(array: &ArrayRef, kind: &TypeKind) -> Result<ArrayRef> {
-    conform(array, kind, false)
-}
-
 fn arrow_type(kind: &TypeKind, outward: bool) -> DataType {
     if outward { kind.to_arrow() } else { kind.storage() }
 }

@@ -6,7 +6,7 @@ mod from_text;
 mod rules;
 mod to_text;
 
-pub(crate) use boundary::{export, export_array, import, import_array};
+pub(crate) use boundary::{export, export_array, import};
 pub(crate) use convert::{Mode, convert};
 use datafusion::arrow::array::{ArrayRef, AsArray, StringViewArray};
 use datafusion::common::ScalarValue;

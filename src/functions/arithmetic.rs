@@ -75,6 +75,11 @@ fn on_numbers(op: BinaryOp, args: [Typed; 2], context: &Context) -> Result<Typed
         (Divide, None) if common.kind.is_integer() => {
             ("QUOTIENT", |call| divide_integers(call, i64::wrapping_div), common.kind)
         }
+        (Divide, None) => {
+            let (args, kernel) =
+                (cast_all(args, &common.kind, context)?, |call: &Call| super::math::of_two(call, |a, b| a / b));
+            return Ok(kernel::apply("FLOAT_QUOTIENT", kernel, args, common, &context.zone));
+        }
         (Modulo, None) => ("MOD", |call| divide_integers(call, i64::wrapping_rem), args[1].data_type.kind.clone()),
         _ => {
             let mut operands = cast_all(args, &common.kind, context)?.into_iter().map(|operand| operand.expr);

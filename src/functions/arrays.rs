@@ -1,6 +1,6 @@
 //! Functions of arrays. They choose positions among the elements, so one kernel serves every element type.
 
-use datafusion::arrow::array::{Array as _, ArrayRef, DynComparator, make_comparator};
+use datafusion::arrow::array::{Array as _, ArrayRef, AsArray, DynComparator, make_comparator};
 use datafusion::arrow::compute::SortOptions;
 
 use super::comparison::is_ordered;
@@ -164,10 +164,9 @@ fn with_element(args: &mut [Typed], context: &Context) -> Result<FlinkType> {
 }
 
 fn extended_type(args: &mut [Typed], context: &Context) -> Result<FlinkType> {
-    let untyped = args[1].data_type.kind == TypeKind::Null;
-    let nullable = with_element(args, context)?.nullable || untyped;
+    let nullable = with_element(args, context)?.nullable;
     let element = element(args).with_nullable(element(args).nullable || args[1].data_type.nullable);
-    Ok(TypeKind::Array(Box::new(element)).with_nullable(nullable))
+    Ok(TypeKind::Array(Box::new(element.clone())).with_nullable(nullable || element.nullable))
 }
 
 pub(super) fn common(args: &mut [Typed], context: &Context) -> Result<FlinkType> {
@@ -234,9 +233,9 @@ fn slice(call: &Call) -> Result<ArrayRef> {
     let (lists, firsts, lasts) = (call.lists(0), call.integers(1), call.integers_or(2, -1));
     select(call, &lists, |row| {
         let items = lists.at(row);
-        let counted = |position: i64| match position {
-            ..0 => (position + items.len() as i64 + 1).max(0) as usize,
-            _ => position.max(1) as usize,
+        let counted = |position: i64| match if position < 0 { position + items.len() as i64 + 1 } else { position } {
+            ..0 => 0,
+            counted => counted.max(1) as usize,
         };
         let (first, last) = (counted(firsts.at(row)).max(1), counted(lasts.at(row)));
         items.take(last).skip(first - 1)
@@ -320,7 +319,6 @@ fn extreme(call: &Call, greatest: bool) -> Result<ArrayRef> {
 }
 
 fn join(call: &Call) -> Result<ArrayRef> {
-    use datafusion::arrow::array::AsArray;
     let (lists, separators, fillers) = (call.lists(0), call.texts(1), call.texts_or(2, ""));
     let items = lists.items.as_string_view();
     call.write_texts(|row, out| {

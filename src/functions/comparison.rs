@@ -55,7 +55,7 @@ pub(crate) fn comparable(op: BinaryOp, left: Typed, right: Typed, context: &Cont
         }
         _ => common_type([&left.data_type, &right.data_type]).map(|common| common.kind),
     };
-    let Some(common) = common.filter(|common| !ordering || is_ordered(common)) else {
+    let Some(common) = common.filter(|common| *common != Bitmap && (!ordering || is_ordered(common))) else {
         let error = cannot_apply(&native(op).to_string(), [&left, &right]);
         let mixed = (a.is_string() && b.is_numeric()) || (a.is_numeric() && b.is_string());
         let advice = " An implicit type conversion between them is not supported on equality: cast one side.";

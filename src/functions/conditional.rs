@@ -22,7 +22,7 @@ use crate::types::{FlinkType, TypeKind, common_type};
 
 pub(super) static FUNCTIONS: &[Function] = &[
     rewrite("COALESCE", &[Any, More], coalesce, "The first argument that is not NULL.").taking_null(),
-    rewrite("IFNULL", &[Any, Any], coalesce, "The first argument, or the second where that is NULL.").taking_null(),
+    rewrite("IFNULL", &[Any, Any], if_null, "The first argument, or the second where that is NULL.").taking_null(),
     rewrite("NULLIF", &[Any, Any], null_if, "The first argument, or NULL where it equals the second.").taking_null(),
     rewrite("IF", &[Boolean, Any, Any], choose, "The second argument where the first is true, else the third."),
     function(
@@ -81,6 +81,11 @@ fn coalesce(mut args: Vec<Typed>, context: &Context) -> Result<Typed> {
     args.iter().try_for_each(|arg| ensure_repeatable(arg, 2))?;
     let branch = |arg: Typed| (Typed::new(arg.expr.clone().is_not_null(), TypeKind::Boolean.not_null()), arg);
     Ok(Typed::new(case(args.into_iter().map(branch).collect(), otherwise, context)?.expr, result))
+}
+
+fn if_null(args: Vec<Typed>, context: &Context) -> Result<Typed> {
+    let never_null = (!args[0].data_type.nullable).then(|| Typed::new(args[0].expr.clone(), args[0].data_type.clone()));
+    coalesce(args, context).map(|chosen| never_null.unwrap_or(chosen))
 }
 
 fn first_present(call: &Call) -> Result<ArrayRef> {

@@ -1,11 +1,12 @@
 //! `AND`, `OR` and `NOT`.
 
+use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator, binary_expr, lit};
 
 use super::conditional::case;
 use super::{Context, boolean_literal, cannot_apply, ensure_repeatable, strict};
 use crate::error::Result;
-use crate::kernel::may_fail;
+use crate::kernel::{apply, may_fail};
 use crate::typed::Typed;
 use crate::types::TypeKind::Boolean;
 
@@ -36,7 +37,9 @@ fn chain(op: Operator, terms: Vec<Typed>, context: &Context) -> Result<Typed> {
     let mut exprs = Vec::with_capacity(terms.len());
     let mut guards: Vec<(Typed, Typed)> = Vec::new();
     let last_fallible = terms.iter().rposition(|term| may_fail(&term.expr)).unwrap_or(0);
+    let mut listed = Vec::new();
     for (position, term) in terms.into_iter().enumerate() {
+        let term = apart_from_lists(term, &mut listed, context);
         // A guard would hide a key from the planning of joins, and DataFusion plans subqueries only at the top.
         if position > last_fallible || may_be_join_key(&term.expr) || has_subquery(&term.expr) {
             exprs.push(term.expr);
@@ -55,13 +58,26 @@ fn chain(op: Operator, terms: Vec<Typed>, context: &Context) -> Result<Typed> {
     Ok(Typed::new(balanced(op, exprs).unwrap_or(lit(!deciding)), result))
 }
 
+/// DataFusion merges `x IN (1, 2) AND x IN (3, 4)` to FALSE, though it is NULL where `x` is. So a second list on
+/// the same operand is wrapped in a function, which it does not look into.
+fn apart_from_lists(term: Typed, listed: &mut Vec<Expr>, context: &Context) -> Typed {
+    let Expr::InList(list) = (if let Expr::Not(test) = &term.expr { test.as_ref() } else { &term.expr }) else {
+        return term;
+    };
+    if !listed.contains(&list.expr) {
+        listed.push(list.expr.as_ref().clone());
+        return term;
+    }
+    let result = term.data_type.clone();
+    apply("IDENTITY", |call| call.column(0), vec![term], result, &context.zone)
+}
+
 fn may_be_join_key(term: &Expr) -> bool {
     matches!(term, Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq | Operator::IsNotDistinctFrom, right })
         if left.any_column_refs() && right.any_column_refs())
 }
 
 fn has_subquery(term: &Expr) -> bool {
-    use datafusion::common::tree_node::TreeNode;
     let reaches_out = |node: &Expr| {
         Ok(matches!(
             node,

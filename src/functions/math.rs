@@ -96,12 +96,17 @@ fn modulo(mut args: Vec<Typed>, context: &Context) -> Result<Typed> {
 
 fn of_one(call: &Call, compute: fn(f64) -> f64) -> Result<ArrayRef> {
     let values = call.floats(0);
-    call.write_floats(|row| Ok(Some(compute(values.at(row)))))
+    call.write_floats(|row| Ok(Some(unsigned_nan(compute(values.at(row))))))
 }
 
-fn of_two(call: &Call, compute: fn(f64, f64) -> f64) -> Result<ArrayRef> {
+/// The processor gives NaN a sign, by which Arrow would sort it first. In Java it is always last.
+fn unsigned_nan(value: f64) -> f64 {
+    if value.is_nan() { f64::NAN.copysign(1.0) } else { value }
+}
+
+pub(super) fn of_two(call: &Call, compute: impl Fn(f64, f64) -> f64) -> Result<ArrayRef> {
     let (left, right) = (call.floats(0), call.floats(1));
-    call.write_floats(|row| Ok(Some(compute(left.at(row), right.at(row)))))
+    call.write_floats(|row| Ok(Some(unsigned_nan(compute(left.at(row), right.at(row))))))
 }
 
 fn log(call: &Call) -> Result<ArrayRef> {

@@ -14,6 +14,8 @@ mod encoding;
 pub(crate) mod json;
 pub(crate) mod like;
 pub(crate) mod logic;
+#[cfg(test)]
+mod manual;
 mod maps;
 mod math;
 mod regexp;

@@ -1,6 +1,6 @@
 //! Functions of regular expressions, in Java's syntax. As in Flink, a pattern that is not valid gives NULL.
 
-use datafusion::arrow::array::ArrayRef;
+use datafusion::arrow::array::{ArrayRef, UInt32Array};
 use datafusion::arrow::compute::take;
 
 use super::constructors::{entries, write_maps};
@@ -10,6 +10,7 @@ use super::table::Parameter::*;
 use super::table::Returns::{Derived, Nullable, Strict};
 use super::table::{Function, function};
 use crate::error::{Result, failed};
+use crate::java::chars::utf16_length;
 use crate::java::regex::{Found, Regex};
 use crate::kernel::{Call, list_array};
 use crate::types::TypeKind;
@@ -118,7 +119,7 @@ fn position(call: &Call) -> Result<ArrayRef> {
     call.write_integers(|row| {
         let (Some(regex), text) = (patterns.at(row), texts.at(row)) else { return Ok(None) };
         let before = regex.find(text, 0, 0)?.map(|found| &text[..found.whole.start]);
-        Ok(Some(before.map_or(0, |before| crate::java::chars::char_count(before) as i64 + 1)))
+        Ok(Some(before.map_or(0, |before| utf16_length(before) as i64 + 1)))
     })
 }
 
@@ -139,9 +140,7 @@ fn to_map(call: &Call) -> Result<ArrayRef> {
         }
         Ok(true)
     })?;
-    let every_other = |first| {
-        take(&parts, &(first..parts.len() as u32).step_by(2).collect::<datafusion::arrow::array::UInt32Array>(), None)
-    };
+    let every_other = |first| take(&parts, &(first..parts.len() as u32).step_by(2).collect::<UInt32Array>(), None);
     let (all, mut next) = (entries(call.output, vec![every_other(0)?, every_other(1)?])?, 0);
     write_maps(call, &[&all], |row, out| {
         out.extend((next..next + lengths[row] / 2).map(|entry| (0, entry)));

@@ -1,5 +1,7 @@
 //! Functions that measure, change and join character strings.
 
+use std::sync::LazyLock;
+
 use datafusion::arrow::array::ArrayRef;
 
 use super::table::Parameter::*;
@@ -7,9 +9,10 @@ use super::table::Returns::{Derived, NotNull, Nullable, Strict};
 use super::table::{Function, function};
 use super::{Context, cannot_apply, first_type, strict, types};
 use crate::cast::{Style, text_writer};
-use crate::error::{Result, invalid};
-use crate::java::chars::{Needle, char_count, push_char, split_chars, trim_controls};
+use crate::error::{Result, invalid, unsupported};
+use crate::java::chars::{Needle, push_char, push_utf16_range, trim_controls, utf16_length};
 use crate::java::printf::{Operand, Template};
+use crate::java::regex::Regex;
 use crate::java::text::parse_float;
 use crate::kernel::{Call, apply, ensure_room};
 use crate::typed::Typed;
@@ -60,8 +63,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
         Derived(|args, _| Ok(strict(STRING, &args[..1]))),
         translate,
         "Replaces each character of the second by the one at its place in the third, or removes it.",
-    )
-    .taking_null(),
+    ),
     function(
         "PRINTF",
         &[Text, Optional, Any, More],
@@ -214,15 +216,16 @@ fn repeat(call: &Call) -> Result<ArrayRef> {
 fn pad(call: &Call, on_left: bool) -> Result<ArrayRef> {
     let (texts, lengths, fillers) = (call.texts(0), call.integers(1), call.texts(2));
     call.write_texts(|row, out| {
-        let (Ok(length), period @ 1..) = (usize::try_from(lengths.at(row)), fillers.char_count(row)) else {
+        let (text, filler) = (texts.at(row), fillers.at(row));
+        let (Ok(length), period @ 1..) = (usize::try_from(lengths.at(row)), utf16_length(filler)) else {
             return Ok(false);
         };
-        let (kept, filler) = (split_chars(texts.at(row), length).0, fillers.at(row));
-        let missing = length - char_count(kept);
-        append(out, if on_left { "" } else { kept })?;
+        let missing = length.saturating_sub(utf16_length(text));
+        push_utf16_range(out, if on_left { "" } else { text }, 0, length);
         append_times(out, filler, missing / period)?;
-        append(out, split_chars(filler, missing % period).0)?;
-        append(out, if on_left { kept } else { "" }).map(|()| true)
+        push_utf16_range(out, filler, 0, missing % period);
+        push_utf16_range(out, if on_left { text } else { "" }, 0, length);
+        Ok(true)
     })
 }
 
@@ -275,6 +278,9 @@ fn printf(call: &Call) -> Result<ArrayRef> {
         .collect();
     call.strict_in([0]).write_texts(|row, out| {
         let Some(template) = templates.at(row) else { return Ok(false) };
+        if let Some(conversion) = template.lacking() {
+            return Err(unsupported!("The conversion %{conversion} of PRINTF"));
+        }
         ensure_room(out, template.padding())?;
         let operand =
             |at: usize| args.get(at).map(|(arg, read, _)| if arg.is_null(row) { Operand::Null } else { read(row) });
@@ -327,11 +333,22 @@ fn classify(call: &Call, for_numbers: bool, test: fn(&str) -> bool) -> Result<Ar
 }
 
 fn is_alpha(call: &Call) -> Result<ArrayRef> {
-    classify(call, false, |text| text.chars().all(char::is_alphabetic))
+    static LETTERS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::compile(r"\A\p{L}+\z"));
+    classify(call, false, |text| consists_of(text, u8::is_ascii_alphabetic, &LETTERS))
 }
 
 fn is_digit(call: &Call) -> Result<ArrayRef> {
-    classify(call, call.args[0].kind.is_integer(), |text| text.chars().all(char::is_numeric))
+    static DIGITS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::compile(r"\A\p{Nd}+\z"));
+    classify(call, call.args[0].kind.is_integer(), |text| consists_of(text, u8::is_ascii_digit, &DIGITS))
+}
+
+/// Rust's own tests of characters take in more than Java's categories do.
+fn consists_of(text: &str, ascii: fn(&u8) -> bool, unicode: &Option<Regex>) -> bool {
+    let matches = |regex: &Regex| regex.find(text, 0, 0).is_ok_and(|found| found.is_some());
+    text.as_bytes()
+        .iter()
+        .find(|byte| !ascii(byte))
+        .is_none_or(|other| !other.is_ascii() && unicode.as_ref().is_some_and(matches))
 }
 
 fn is_decimal(call: &Call) -> Result<ArrayRef> {

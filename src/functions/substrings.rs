@@ -8,7 +8,7 @@ use super::table::Returns::{Derived, Nullable, Strict};
 use super::table::{Function, function};
 use super::{Context, cannot_apply, strict, types};
 use crate::error::{Result, failed};
-use crate::java::chars::{Needle, char_count, split_chars};
+use crate::java::chars::{Needle, char_count, push_utf16_range, split_chars, utf16_length};
 use crate::kernel::{Call, Kernel, apply, list_array};
 use crate::typed::Typed;
 use crate::types::{FlinkType, MAX_LENGTH, TypeKind};
@@ -28,16 +28,14 @@ pub(super) static FUNCTIONS: &[Function] = &[
         Derived(part),
         trim_start,
         "Removes spaces, or the given characters, at the start.",
-    )
-    .taking_null(),
+    ),
     function(
         "RTRIM",
         &[Text, Optional, Text],
         Derived(part),
         trim_end,
         "Removes spaces, or the given characters, at the end.",
-    )
-    .taking_null(),
+    ),
     function(
         "BTRIM",
         &[Text, Optional, Text],
@@ -184,14 +182,15 @@ pub(crate) fn overlay(args: Vec<Typed>, context: &Context) -> Result<Typed> {
         let (texts, replacements, starts, lengths) =
             (call.texts(0), call.texts(1), call.integers(2), call.integers_or(3, 0));
         call.write_texts(|row, out| {
-            let length = if call.has(3) { lengths.at(row).max(0) as usize } else { replacements.char_count(row) };
-            let skipped = usize::try_from(starts.at(row)).ok().and_then(|start| start.checked_sub(1));
-            let (before, rest) = split_chars(texts.at(row), skipped.unwrap_or(usize::MAX));
-            let replacement = if rest.is_empty() { "" } else { replacements.at(row) };
-            [before, replacement, split_chars(rest, length).1]
-                .iter()
-                .try_for_each(|part| append(out, part))
-                .map(|()| true)
+            let (text, replacement, start) = (texts.at(row), replacements.at(row), starts.at(row));
+            if !(1..=utf16_length(text) as i64).contains(&start) {
+                return append(out, text).map(|()| true);
+            }
+            let length = if call.has(3) { lengths.at(row).max(0) as usize } else { utf16_length(replacement) };
+            push_utf16_range(out, text, 0, start as usize - 1);
+            append(out, replacement)?;
+            push_utf16_range(out, text, start as usize - 1 + length, usize::MAX);
+            Ok(true)
         })
     };
     Ok(apply("OVERLAY", kernel, args, result, &context.zone))

@@ -76,3 +76,18 @@ fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
     let rest = &text[start..];
     Some(start + if start < NEAR { rest.iter().position(|next| *next == byte) } else { memchr::memchr(byte, rest) }?)
 }
+
+/// The length of the text as a Java string, in which a character past U+FFFF counts as two.
+#[inline]
+pub(crate) fn utf16_length(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
+}
+
+/// Appends as much of a range of UTF-16 units as the text has. As in Java, half of a character becomes `?`.
+#[inline]
+pub(crate) fn push_utf16_range(out: &mut Vec<u8>, text: &str, start: usize, end: usize) {
+    if text.is_ascii() {
+        return out.extend_from_slice(text.as_bytes().get(start..end.min(text.len())).unwrap_or_default());
+    }
+    char::decode_utf16(text.encode_utf16().take(end).skip(start)).for_each(|next| push_char(out, next.unwrap_or('?')));
+}

@@ -153,12 +153,16 @@ fn nearest_double(value: i128, scale: i32) -> f64 {
 
 /// The digits that a finite double prints as, and their scale.
 pub(crate) fn shortest(value: f64) -> (i128, i32) {
-    let mut buffer = zmij::Buffer::new();
-    let text = buffer.format_finite(value);
+    let (digits, scale) = read_digits(zmij::Buffer::new().format_finite(value));
+    (if value < 0.0 { -i128::from(digits) } else { digits.into() }, scale)
+}
+
+/// The digits in the text of a float, and their scale.
+pub(super) fn read_digits(text: &str) -> (u64, i32) {
     let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
-    let digits = mantissa.bytes().filter(u8::is_ascii_digit).fold(0, |all, digit| all * 10 + i64::from(digit - b'0'));
+    let digits = mantissa.bytes().filter(u8::is_ascii_digit).fold(0, |all, digit| all * 10 + u64::from(digit - b'0'));
     let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
-    (i128::from(if value < 0.0 { -digits } else { digits }), places - exponent.parse().unwrap_or(0))
+    (digits, places - exponent.parse().unwrap_or(0))
 }
 
 /// Rounds the digits that a double prints as to so many places: half up, or else down.

@@ -1,6 +1,6 @@
 //! `String.format`.
 
-use super::chars::{char_count, split_chars};
+use super::chars::{split_chars, utf16_length};
 use super::decimal::{Rounding, rescale, shortest};
 
 /// The widest field and the greatest precision.
@@ -49,9 +49,16 @@ impl Template {
             let conversion = after.chars().next()?;
             rest = &after[1..];
             if let '%' | 'n' = conversion {
-                pieces.push(Piece::Text(if conversion == 'n' { "\n" } else { "%" }.to_owned()));
+                let (text, width) =
+                    (if conversion == 'n' { "\n" } else { "%" }, size(width).unwrap_or(0).min(u8::MAX.into()));
+                pieces.push(Piece::Text(if flags.contains('-') {
+                    format!("{text:<width$}")
+                } else {
+                    format!("{text:>width$}")
+                }));
                 continue;
             }
+            "bBsScCdoxXeEfgGaAhHtT".contains(conversion).then_some(())?;
             let argument = match position {
                 _ if flags.contains('<') => latest?,
                 Some(position) => size(position)?.checked_sub(1)?,
@@ -64,6 +71,12 @@ impl Template {
         }
         pieces.push(Piece::Text(rest.to_owned()));
         Some(Self(pieces))
+    }
+
+    /// A conversion that Java has and this does not.
+    pub(crate) fn lacking(&self) -> Option<char> {
+        let conversion = |piece: &Piece| if let Piece::Field(field) = piece { Some(field.conversion) } else { None };
+        self.0.iter().filter_map(conversion).find(|letter| matches!(letter.to_ascii_lowercase(), 'a' | 'h' | 't'))
     }
 
     /// The most bytes that padding can add.
@@ -136,7 +149,7 @@ impl Field {
             let upper = str::from_utf8(&out[start..]).ok()?.to_uppercase();
             out.splice(start.., upper.bytes());
         }
-        let padding = self.width.saturating_sub(char_count(str::from_utf8(&out[start..]).ok()?));
+        let padding = self.width.saturating_sub(utf16_length(str::from_utf8(&out[start..]).ok()?));
         let place = if self.flags.contains('-') { out.len() } else { start };
         out.splice(place..place, std::iter::repeat_n(b' ', padding));
         Some(())

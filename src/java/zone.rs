@@ -33,7 +33,7 @@ impl Zone {
     /// The zone of this machine.
     pub(crate) fn system() -> Self {
         let rules = TimeZone::try_system().unwrap_or(TimeZone::UTC);
-        Self::new(&rules.iana_name().unwrap_or("UTC").to_owned(), rules)
+        Self::new(rules.iana_name().unwrap_or("UTC"), rules.clone())
     }
 
     fn new(name: &str, rules: TimeZone) -> Self {

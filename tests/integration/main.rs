@@ -7,6 +7,7 @@ mod client;
 mod connectors;
 #[cfg(feature = "cli")]
 mod docs;
+mod expressions;
 mod grammar;
 mod host;
 mod mocks;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, StringViewBuilder};
+use datafusion::arrow::array::{ArrayRef, AsArray, StringViewBuilder};
 
 use super::document::{Document, Id, Value};
 use super::path::{Path, Selected};
@@ -11,7 +11,7 @@ use crate::error::{Error, Result, failed, invalid};
 use crate::functions::conditional::null;
 use crate::functions::substrings::text_array;
 use crate::functions::{Context, boolean_literal, cannot_apply, text_literal, types};
-use crate::kernel::{Call, Effect, Kernel, apply, apply_with, list_array};
+use crate::kernel::{Call, Compiled, Effect, Kernel, Texts, apply, apply_with, list_array};
 use crate::sql::ast::{IsTest, JsonWrapper};
 use crate::typed::Typed;
 use crate::types::TypeKind;
@@ -73,8 +73,8 @@ fn path_call(
 /// Follows the path of each row.
 struct Selector<'a> {
     call: &'a Call<'a>,
-    texts: crate::kernel::Texts,
-    paths: crate::kernel::Compiled<'a, Result<Path>>,
+    texts: Texts,
+    paths: Compiled<'a, Result<Path>>,
     document: Document,
     found: Vec<Id>,
 }
@@ -112,7 +112,6 @@ impl<'a> Selector<'a> {
     }
 
     fn fall_back(&self, clause: usize, reason: &str) -> Result<usize> {
-        use datafusion::arrow::array::AsArray;
         let fails = self.call.args[clause].array.as_boolean().value(0);
         if fails { Err(failed!("A JSON function with an ERROR clause failed: {reason}.")) } else { Ok(clause + 1) }
     }

@@ -154,6 +154,8 @@ fn round_date(days: i32, unit: TimeUnit, ceil: bool) -> Option<i64> {
     let months = i64::from(year) * 12 + i64::from(month) - 1;
     // Centuries and millennia start with a year that ends in 1.
     let rest = (months - if matches!(unit, Century | Millennium) { 12 } else { 0 }).rem_euclid(size);
-    let first = months - rest + if ceil && (rest > 0 || day > 1) { size } else { 0 };
+    // Of the first days of quarters, Flink leaves only that of January as it is.
+    let inside = rest > 0 || day > 1 || (unit == Quarter && month > 1);
+    let first = months - rest + if ceil && inside { size } else { 0 };
     days_from_date(first.div_euclid(12) as i32, first.rem_euclid(12) as u32 + 1, 1).map(i64::from)
 }

@@ -22,20 +22,54 @@ const STRING: TypeKind = TypeKind::STRING;
 const STANDARD: &str = "yyyy-MM-dd HH:mm:ss";
 
 pub(in crate::functions) static FUNCTIONS: &[Function] = &[
-    function("DATE_FORMAT", &[Stamp, Text, Or, Text, Text], Nullable(STRING), date_format, "Prints a timestamp by a pattern."),
-    function("TO_TIMESTAMP", &[Text, Optional, Text], Nullable(TypeKind::Timestamp(3)), to_timestamp, "Reads a timestamp, by a pattern if one is given; NULL if malformed."),
-    function("TO_DATE", &[Text, Optional, Text], Nullable(TypeKind::Date), to_date, "Reads a date, by a pattern if one is given; NULL if malformed."),
+    function(
+        "DATE_FORMAT",
+        &[Stamp, Text, Or, Text, Text],
+        Nullable(STRING),
+        date_format,
+        "Prints a timestamp by a pattern.",
+    ),
+    function(
+        "TO_TIMESTAMP",
+        &[Text, Optional, Text],
+        Nullable(TypeKind::Timestamp(3)),
+        to_timestamp,
+        "Reads a timestamp, by a pattern if one is given; NULL if malformed.",
+    ),
+    function(
+        "TO_DATE",
+        &[Text, Optional, Text],
+        Nullable(TypeKind::Date),
+        to_date,
+        "Reads a date, by a pattern if one is given; NULL if malformed.",
+    ),
     function(
         "TO_TIMESTAMP_LTZ",
         &[Numeric, Optional, Integer, Or, Text, Optional, Text, Text],
         Derived(instant_type),
         to_instant,
         "The instant of a number since the epoch with so many digits of a second, 3 by default; or of text, a pattern and a zone, UTC by default.",
-    )
-    .taking_null(),
-    rewrite("UNIX_TIMESTAMP", &[Optional, Text, Text], unix_timestamp, "The seconds since the epoch of now, or of text read by a pattern."),
-    function("FROM_UNIXTIME", &[Integer, Optional, Text], Nullable(STRING), from_unix_time, "Prints seconds since the epoch, by a pattern if one is given."),
-    function("CONVERT_TZ", &[Text, Text, Text], Nullable(STRING), convert_zone, "Moves `yyyy-MM-dd HH:mm:ss` text from one zone to another."),
+    ),
+    rewrite(
+        "UNIX_TIMESTAMP",
+        &[Optional, Text, Text],
+        unix_timestamp,
+        "The seconds since the epoch of now, or of text read by a pattern.",
+    ),
+    function(
+        "FROM_UNIXTIME",
+        &[Integer, Optional, Text],
+        Nullable(STRING),
+        from_unix_time,
+        "Prints seconds since the epoch, by a pattern if one is given.",
+    ),
+    function(
+        "CONVERT_TZ",
+        &[Text, Text, Text],
+        Nullable(STRING),
+        convert_zone,
+        "Moves `yyyy-MM-dd HH:mm:ss` text from one zone to another.",
+    ),
 ];
 
 fn modern(pattern: &str) -> Result<DatePattern> {
@@ -61,10 +95,11 @@ fn read_standard(standard: &DatePattern, text: &str) -> Option<Moment> {
 fn date_format(call: &Call) -> Result<ArrayRef> {
     if call.args[0].kind.is_string() {
         let (texts, standard, mut patterns) = (call.texts(0), legacy(STANDARD)?, call.compiled(1, "", legacy));
+        let utc = Zone::utc();
         return call.write_texts(|row, out| {
             let Some(time) = read_standard(&standard, texts.at(row)) else { return Ok(false) };
-            let place = (call.zone, time.to_instant(call.zone).seconds);
-            valid(patterns.at(row))?.format(out, time, Some(place)).map(|()| true)
+
+            valid(patterns.at(row))?.format(out, time, Some((&utc, time.seconds))).map(|()| true)
         });
     }
     let (times, mut patterns) = (call.moments(0), call.compiled(1, "", modern));

@@ -69,7 +69,8 @@ fn elapsed(call: &Call) -> Result<ArrayRef> {
 }
 
 fn whole_months(from: Moment, to: Moment) -> i64 {
-    let (first, last) = (from.min(to), from.max(to));
+    // Going backward, Flink ignores the time of day.
+    let (first, last) = if to < from { (Moment::from_days(to.days().into()), from) } else { (from, to) };
     let month_number = |time: Moment| {
         let (year, month, _) = date_from_days(time.days());
         i64::from(year) * 12 + i64::from(month)

@@ -3,7 +3,7 @@
 mod format;
 mod parse;
 
-use crate::error::{Result, failed};
+use crate::error::{Result, failed, unsupported};
 
 /// Flink's functions are split between Java's two classes of pattern.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,6 +58,9 @@ impl DatePattern {
                 _ if !quoted && character.is_ascii_alphabetic() => {
                     let count = 1 + std::iter::from_fn(|| characters.next_if_eq(&character)).count();
                     match longest(character as u8, dialect) {
+                        0 if special && "Bpg".contains(character) => {
+                            return Err(unsupported!("The date pattern letter '{character}'"));
+                        }
                         0 => return Err(illegal(&format!("unknown letter '{character}'"))),
                         most if count > most => return Err(illegal(&format!("too many letters '{character}'"))),
                         _ => items.push(Item::Field(character as u8, count)),

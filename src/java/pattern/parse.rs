@@ -83,6 +83,7 @@ impl DatePattern {
         let text = &text[usize::from(negative)..];
         let length = self.digits_of(letter, count, split_digits(text).0.len(), later)?;
         let value = text[..length].iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0'));
+        i32::try_from(value).ok()?;
         let value = if negative { -value } else { value };
         let within = |first: i64, last: i64| (legacy || (first..=last).contains(&value)).then_some(value);
         match letter {
@@ -121,7 +122,7 @@ impl DatePattern {
             (_, _, 1) | (_, b'D', 2) | (_, b'y' | b'u' | b'Y', 3) => (count, available.saturating_sub(adjoining.sum())),
             _ => (count, available.min(count)),
         };
-        (least..=9).contains(&length).then_some(length)
+        (least..=10).contains(&length).then_some(length)
     }
 
     /// The position in `names` of the one at the start of the text, and its length there.

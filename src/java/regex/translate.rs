@@ -25,6 +25,7 @@ struct Flags {
     multi_line: bool,
     comments: bool,
     unicode_classes: bool,
+    unicode_case: bool,
 }
 
 struct Translator<'a> {
@@ -135,6 +136,9 @@ impl<'a> Translator<'a> {
             '$' if self.flags.multi_line => self.emit("(?mR:$)"),
             '$' => self.end_of_input(),
             '\\' => self.escape_outside_class()?,
+            literal if !literal.is_ascii() && !self.flags.unicode_case && !self.flags.unicode_classes => {
+                self.emit(&format!("(?-i:{literal})"));
+            }
             literal => push_code(&mut self.out.text, literal),
         }
         Some(true)
@@ -193,7 +197,8 @@ impl<'a> Translator<'a> {
                 'm' => self.flags.multi_line = on,
                 'x' => self.flags.comments = on,
                 'U' => self.flags.unicode_classes = on,
-                'u' | 'd' => {}
+                'u' => self.flags.unicode_case = on,
+                'd' => {}
                 ':' => break self.emit(&format!("(?{case}:")),
                 ')' => {
                     self.enclosing.pop();

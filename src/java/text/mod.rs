@@ -1,5 +1,6 @@
 //! Single values to text and back. Casts, formats and the printer all build on these.
 
+mod float_digits;
 mod loose;
 mod parse;
 mod write;

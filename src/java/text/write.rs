@@ -1,6 +1,8 @@
 //! Values as Java prints them. Each function appends ASCII to a buffer.
 
+use super::float_digits::unusual_digits;
 use crate::java::calendar::{SECONDS_PER_DAY, date_from_days};
+use crate::java::decimal::read_digits;
 
 #[inline]
 pub(crate) fn write_integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
@@ -56,7 +58,7 @@ pub(crate) fn write_big_decimal(out: &mut Vec<u8>, negative: bool, digits: &[u8]
     write_integer(out, exponent);
 }
 
-/// Writes a `FLOAT` or `DOUBLE` as Java's `toString` does: plainly from 0.001 up to 10^7, else as `1.5E10`.
+/// Writes a `FLOAT` or `DOUBLE` as Java 17's `toString` does: plainly from 0.001 up to 10^7, else as `1.5E10`.
 pub(crate) fn write_float<F: zmij::Float + Into<f64>>(out: &mut Vec<u8>, value: F) {
     let wide: f64 = value.into();
     if !wide.is_finite() {
@@ -77,17 +79,13 @@ pub(crate) fn write_float<F: zmij::Float + Into<f64>>(out: &mut Vec<u8>, value: 
     if wide < 0.0 {
         out.push(b'-');
     }
-    let unsigned = shortest.trim_start_matches('-');
-    let (mantissa, exponent) = unsigned.split_once('e').unwrap_or((unsigned, "0"));
-    let digits = || mantissa.bytes().filter(|byte| *byte != b'.');
-    let leading_zeros = digits().take_while(|digit| *digit == b'0').count();
-    let significant = digits().count() - leading_zeros - digits().rev().take_while(|digit| *digit == b'0').count();
-    let point = mantissa.find('.').unwrap_or(mantissa.len());
-    let first = out.len();
-    out.extend(digits().skip(leading_zeros).take(significant).chain((significant == 1).then_some(b'0')));
-    out.insert(first + 1, b'.');
-    out.push(b'E');
-    write_integer(out, exponent.parse().unwrap_or(0) + point as i32 - leading_zeros as i32 - 1);
+    let bits = if size_of::<F>() == 4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
+    let (digits, scale) = unusual_digits(wide.abs(), bits as i32).unwrap_or_else(|| read_digits(shortest));
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(digits);
+    let (first, rest) = digits.trim_end_matches('0').split_at(1);
+    out.extend([first, ".", if rest.is_empty() { "0" } else { rest }, "E"].into_iter().flat_map(str::bytes));
+    write_integer(out, digits.len() as i32 - 1 - scale);
 }
 
 #[inline]
@@ -156,11 +154,17 @@ mod tests {
             (-0.00012, "-1.2E-4"),
             (1.25e300, "1.25E300"),
             (-0.0, "-0.0"),
+            (1e23, "9.999999999999999E22"),
+            (2e23, "1.9999999999999998E23"),
+            (2_f64.powi(62), "4.6116860184273879E18"),
+            (2_f64.powi(63), "9.223372036854776E18"),
+            (f64::MAX, "1.7976931348623157E308"),
         ];
         for (value, expected) in cases {
             assert_eq!(text(|out| write_float::<f64>(out, value)), expected);
         }
-        assert_eq!(text(|out| write_float(out, 1.1e10_f32)), "1.1E10");
+        assert_eq!(text(|out| write_float(out, 2_f32.powi(31))), "2.14748365E9");
+        assert_eq!(text(|out| write_float(out, 3.4e38_f32)), "3.4E38");
     }
 
     #[test]

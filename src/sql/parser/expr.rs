@@ -183,6 +183,11 @@ impl Parser<'_> {
         }
         if self.at("(") {
             let mut items = self.parenthesized_list(Self::expr)?;
+            if let [Expr { kind: ExprKind::Binary(BinaryOp::Subtract, ..), span }] = items.as_slice()
+                && self.at_any("YEAR MONTH DAY HOUR MINUTE SECOND")
+            {
+                return Err(unsupported!("A difference with a unit, in place of TIMESTAMPDIFF,").at(*span));
+            }
             return Ok(if items.len() == 1 { items.remove(0).kind } else { ExprKind::Row(items) });
         }
         let next = self.ahead(1);

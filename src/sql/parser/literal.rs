@@ -124,8 +124,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn interval_qualifier(&mut self) -> Result<IntervalQualifier> {
-        use TimeUnit::{Day, Hour, Minute, Month, Second, Year};
-        let span = self.peek().span;
+        use TimeUnit::{Day, Hour, Minute, Second, Year};
         let start = self.interval_unit()?;
         let mut qualifier = IntervalQualifier { start, end: None, precision: None, fraction: None };
         if self.eat("(") {
@@ -135,14 +134,19 @@ impl Parser<'_> {
             }
             self.expect(")")?;
         }
-        qualifier.end = self.after("TO", Self::interval_unit)?;
-        match (start, qualifier.end) {
-            (Day | Hour | Minute, Some(Second)) if self.at("(") => {
-                qualifier.fraction = Some(self.parenthesized(Self::integer)?);
-            }
-            (_, None) | (Year, Some(Month)) | (Day, Some(Hour)) | (Day | Hour, Some(Minute)) => {}
-            (Day | Hour | Minute, Some(Second)) => {}
-            _ => return Err(syntax("These units do not make an interval.", self.since(span))),
+        // In `CEIL(t + INTERVAL '1' HOUR TO MONTH)` the `TO` is the function's.
+        let finer = match start {
+            Year => "MONTH MONTHS",
+            Day => "HOUR HOURS MINUTE MINUTES SECOND SECONDS",
+            Hour => "MINUTE MINUTES SECOND SECONDS",
+            Minute => "SECOND SECONDS",
+            _ => "",
+        };
+        if finer.split_whitespace().any(|unit| self.ahead(1).is(unit)) {
+            qualifier.end = self.after("TO", Self::interval_unit)?;
+        }
+        if qualifier.end == Some(Second) && self.at("(") {
+            qualifier.fraction = Some(self.parenthesized(Self::integer)?);
         }
         Ok(qualifier)
     }

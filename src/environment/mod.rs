@@ -31,7 +31,7 @@ use crate::bind;
 use crate::connector::{Connector, write_plan};
 use crate::error::{Result, invalid};
 use crate::format::Format;
-use crate::provider::{FunctionImplementation, Layer, Mock};
+use crate::provider::{FunctionImplementation, Layer, Mock, on_deep_stack};
 use crate::sql::ast::Statement;
 use crate::sql::{parse_name, parse_statement};
 
@@ -165,7 +165,8 @@ impl TableEnvironment {
     /// Starts a plan, and tells whether it may never end.
     async fn run(&self, plan: &LogicalPlan) -> Result<(SendableRecordBatchStream, bool)> {
         let state = self.context.state();
-        let physical = state.create_physical_plan(plan).await?;
+        let mut planning = std::pin::pin!(state.create_physical_plan(plan));
+        let physical = std::future::poll_fn(|task| on_deep_stack(|| planning.as_mut().poll(task))).await?;
         *self.shared.latest_plan.lock() = Some(Arc::downgrade(&physical));
         let unbounded = physical.properties().boundedness.is_unbounded();
         let stream = execute_stream(Arc::clone(&physical), state.task_ctx())?;

@@ -15,5 +15,5 @@ pub(crate) use functions::builtin_names;
 pub(crate) use layer::Layer;
 pub(crate) use mock::Mock;
 pub use planner::extension_planners;
-pub(crate) use resolver::{Fetched, relation, relation_columns};
+pub(crate) use resolver::{Fetched, on_deep_stack, relation, relation_columns};
 pub(crate) use table::{exported, exported_schema};

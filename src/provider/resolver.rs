@@ -30,6 +30,12 @@ struct LayerResolver<'a> {
     awaited: RefCell<Option<Awaited>>,
 }
 
+/// DataFusion names and copies expressions by recursion, and a tall one outgrows the stack that a thread has by default.
+pub(crate) fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    const NEEDED_BYTES: usize = 16 << 20;
+    stacker::maybe_grow(NEEDED_BYTES, 2 * NEEDED_BYTES, work)
+}
+
 impl Layer {
     /// Runs the binder. It is synchronous and DataFusion's schemas are not, so when one cannot answer at once, `work`
     /// fails, the answer is awaited, and `work` runs again.
@@ -65,8 +71,8 @@ impl Layer {
         let (settings, namespace) = (self.settings(), self.catalogs.read().current.clone());
         let resolver = LayerResolver { layer: self, settings: &settings, fetched, awaited: RefCell::default() };
         let now_millis = jiff::Timestamp::now().as_millisecond();
-        let result =
-            work(&bind::Context { resolver: &resolver, settings: &settings, namespace: &namespace, now_millis });
+        let context = bind::Context { resolver: &resolver, settings: &settings, namespace: &namespace, now_millis };
+        let result = on_deep_stack(|| work(&context));
         (result, resolver.awaited.into_inner())
     }
 

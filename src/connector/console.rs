@@ -8,7 +8,7 @@ use datafusion::execution::TaskContext;
 
 use super::value_text::ValueText;
 use super::{Connector, Sink, SinkWriter, TableContext, Transaction, WriteRequest, written_columns};
-use crate::cast::cast_array;
+use crate::cast::display;
 use crate::error::Result;
 use crate::java::Zone;
 use crate::types::{RowField, TypeKind};
@@ -79,7 +79,7 @@ impl Lines {
     fn text(&self, batch: &RecordBatch) -> Result<String> {
         let flatten = |(array, column): (&ArrayRef, &RowField)| match &column.data_type.kind {
             kind if array.data_type().is_nested() || kind.is_binary() => {
-                Ok((cast_array(array, kind, &TypeKind::STRING, &self.zone)?, TypeKind::STRING))
+                Ok((Arc::new(display(array, kind, &self.zone)?) as ArrayRef, TypeKind::STRING))
             }
             kind => Ok((Arc::clone(array), kind.clone())),
         };

@@ -4,7 +4,7 @@ use wide::u8x16;
 
 use crate::error::{Result, invalid};
 use crate::format::Options;
-use crate::format::text::{Cell, RowSplitter, Syntax, load};
+use crate::format::text::{Cell, RowSplitter, Syntax};
 use crate::types::{RowField, TypeKind};
 
 /// One character, in UTF-8.
@@ -194,9 +194,11 @@ impl Dialect {
     fn unquoted_end(&self, text: &[u8], mut at: usize) -> Option<usize> {
         let stops = [b'\n', b'\r', self.delimiter.first_byte(), self.escape.unwrap_or(self.delimiter).first_byte()];
         loop {
-            let bytes = u8x16::from_array(load(text, at));
-            let found = stops.iter().fold(u8x16::splat(0), |found, stop| found | bytes.simd_eq(u8x16::splat(*stop)));
-            at += found.to_bitmask().trailing_zeros().min(15) as usize;
+            if let Some(bytes) = text.get(at..)?.first_chunk().copied().map(u8x16::from_array) {
+                let found =
+                    stops.iter().fold(u8x16::splat(0), |found, stop| found | bytes.simd_eq(u8x16::splat(*stop)));
+                at += found.to_bitmask().trailing_zeros().min(15) as usize;
+            }
             if matches!(text.get(at)?, b'\n' | b'\r') || self.delimiter.is_at(text, at) {
                 return Some(at);
             }

@@ -41,6 +41,7 @@ trait Chunk: Copy {
     fn load(bytes: [u8; 64]) -> Self;
     fn any_of<const N: usize>(self, bytes: [u8; N]) -> u64;
     fn non_ascii(self) -> u64;
+    fn or(self, other: Self) -> Self;
 }
 
 /// SSE2, NEON or plain code, as the target has it.
@@ -68,6 +69,11 @@ impl Chunk for Portable {
     #[inline(always)]
     fn non_ascii(self) -> u64 {
         self.mask(|part| part)
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        Self([0, 1, 2, 3].map(|part| self.0[part] | other.0[part]))
     }
 }
 
@@ -108,6 +114,12 @@ mod avx2 {
             let (low, high) = unsafe { (_mm256_movemask_epi8(self.0[0]), _mm256_movemask_epi8(self.0[1])) };
             u64::from(low as u32) | u64::from(high as u32) << 32
         }
+
+        #[inline(always)]
+        fn or(self, other: Self) -> Self {
+            // SAFETY: AVX2 is there; see the type.
+            Self(unsafe { [_mm256_or_si256(self.0[0], other.0[0]), _mm256_or_si256(self.0[1], other.0[1])] })
+        }
     }
 
     pub(super) fn is_available() -> bool {
@@ -137,24 +149,52 @@ fn running_parity(mut bits: u64) -> u64 {
 /// Writes the start of each field from `start` on, and gives the numbers of fields and of lines that end.
 #[inline(always)]
 fn find_starts<C: Chunk>(text: &[u8], start: usize, marks: Marks, starts: &mut [u32]) -> Option<(usize, usize, Seen)> {
-    let (mut fields, mut lines, mut seen) = (0, 0, Seen::default());
-    // All ones if the last chunk ended inside quotes.
-    let mut was_quoted = 0_u64;
     let (whole, rest) = text[start..].as_chunks::<64>();
-    let (last, mut at) = (load::<64>(rest, 0), start);
+    let mut last = [0; 64];
+    last[..rest.len()].copy_from_slice(rest);
     starts[0] = start as u32;
-    for index in 0..=whole.len() {
-        let (bytes, valid) = whole.get(index).map_or((&last, (1 << rest.len()) - 1), |bytes| (bytes, u64::MAX));
+    let (mut search, mut seen) = (Search { at: start, fields: 0, lines: 0, was_quoted: 0 }, Seen::default());
+    let mut all_bits = C::load(last);
+    for bytes in whole {
         let chunk = C::load(*bytes);
+        all_bits = all_bits.or(chunk);
+        search.step(chunk, u64::MAX, (text, start), marks, starts, &mut seen)?;
+    }
+    search.step(C::load(last), (1 << rest.len()) - 1, (text, start), marks, starts, &mut seen)?;
+    seen.non_ascii = all_bits.non_ascii() != 0;
+    Some((search.fields, search.lines, seen))
+}
+
+/// How far the search of a block has come.
+struct Search {
+    at: usize,
+    fields: usize,
+    lines: usize,
+    /// All ones if the last chunk ended inside quotes.
+    was_quoted: u64,
+}
+
+impl Search {
+    /// Takes the next chunk of a text that begins at `start`. Only its `valid` bytes are part of the text.
+    #[inline(always)]
+    fn step<C: Chunk>(
+        &mut self,
+        chunk: C,
+        valid: u64,
+        (text, start): (&[u8], usize),
+        marks: Marks,
+        starts: &mut [u32],
+        seen: &mut Seen,
+    ) -> Option<()> {
+        let at = self.at;
         let mut line_feeds = chunk.any_of([b'\n']);
         let mut ends = (line_feeds | chunk.any_of([marks.delimiter])) & valid;
-        seen.non_ascii |= chunk.non_ascii() != 0;
-        if chunk.any_of([marks.quote, marks.escape, b'\r']) | was_quoted != 0 {
+        if chunk.any_of([marks.quote, marks.escape, b'\r']) | self.was_quoted != 0 {
             let returns = chunk.any_of([b'\r']);
             let quotes = chunk.any_of([marks.quote]) & !returns & valid;
-            let quoted = running_parity(quotes) ^ was_quoted;
+            let quoted = running_parity(quotes) ^ self.was_quoted;
             let (opening, closing) = (quotes & quoted, quotes & !quoted);
-            was_quoted = ((quoted as i64) >> 63) as u64;
+            self.was_quoted = ((quoted as i64) >> 63) as u64;
             ends &= !quoted;
             line_feeds &= !quoted;
 
@@ -177,23 +217,23 @@ fn find_starts<C: Chunk>(text: &[u8], start: usize, marks: Marks, starts: &mut [
             seen.doubled_quotes |= opening & (closing << 1 | u64::from(before == marks.quote)) != 0;
             seen.carriage_returns |= returns != 0;
         }
-        lines += line_feeds.count_ones() as usize;
-        let count = ends.count_ones() as usize;
+        self.lines += line_feeds.count_ones() as usize;
+        let slots = starts.get_mut(self.fields + 1..self.fields + 65)?;
+        self.fields += ends.count_ones() as usize;
+        self.at += 64;
         // Writing eight at a time, needed or not, keeps the number of fields out of the branches.
-        let slots = starts[fields + 1..].first_chunk_mut::<64>()?;
-        for (group, slots) in slots.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-            for slot in slots {
-                *slot = at as u32 + 1 + ends.trailing_zeros();
+        for group in slots.as_chunks_mut::<8>().0 {
+            for slot in group {
+                // SAFETY: `slot` is a valid reference. A plain store would be packed into vectors, which is slower.
+                unsafe { std::ptr::write_volatile(slot, at as u32 + 1 + ends.trailing_zeros()) };
                 ends &= ends.wrapping_sub(1);
             }
-            if count <= 8 * (group + 1) {
+            if ends == 0 {
                 break;
             }
         }
-        fields += count;
-        at += 64;
+        Some(())
     }
-    Some((fields, lines, seen))
 }
 
 impl Marks {

@@ -139,10 +139,12 @@ impl Records for CsvRecords {
             return out.extend(rows.iter().map(|row| dialect.value(text, raw(row))));
         }
         let (starts, width, seen) = (&self.index.starts[field..], self.index.width, self.index.seen);
-        out.extend(rows.iter().map(|row| {
-            let bounds = &starts[*row as usize * width..][..2];
-            Cell { start: bounds[0], end: bounds[1] - 1 }
-        }));
+        let cell = |bounds: &[u32]| Cell { start: bounds[0], end: bounds[1] - 1 };
+        if rows.len() == self.index.rows && width > 1 && starts.len() >= rows.len() * width {
+            out.extend(starts[..rows.len() * width].chunks_exact(width).map(cell));
+        } else {
+            out.extend(rows.iter().map(|row| cell(&starts[*row as usize * width..][..2])));
+        }
         if seen.carriage_returns && field + 1 == width {
             out.iter_mut()
                 .for_each(|cell| cell.end -= u32::from(cell.len() > 0 && text[cell.end as usize - 1] == b'\r'));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::array::{ByteView, MAX_INLINE_VIEW_LEN, RecordBatch, StringViewArray};
 use wide::u8x16;
 
 use super::CsvTable;
@@ -84,6 +84,17 @@ impl Encoder for CsvEncoder {
     }
 }
 
+/// A string together with whatever follows it in memory, and its length.
+#[inline(always)]
+fn with_following_bytes(strings: &StringViewArray, row: usize) -> (&[u8], usize) {
+    let view = ByteView::from(strings.views()[row]);
+    let (buffer, offset) = match view.length <= MAX_INLINE_VIEW_LEN {
+        true => (strings.views().inner(), row * size_of::<u128>() + size_of::<u32>()),
+        false => (&strings.data_buffers()[view.buffer_index as usize], view.offset as usize),
+    };
+    (&buffer[offset..], view.length as usize)
+}
+
 /// Writes fields in a dialect.
 struct Fields<'a> {
     dialect: &'a Dialect,
@@ -134,40 +145,49 @@ impl<'a> Fields<'a> {
                     out.push(quote);
                     return Ok(());
                 }
-                Shape::Text(strings) if self.write_usual_text(strings.value(row), quote, out) => return Ok(()),
+                Shape::Text(strings) if self.write_usual_text(strings, row, quote, out) => return Ok(()),
                 _ => {}
             }
         }
         self.write_any(printer, row, out)
     }
 
-    /// Writes ASCII text that has no quote or escape in it, or gives false.
+    /// Writes text that has no quote or escape in it, or gives false. Short text must also be ASCII.
     #[inline(always)]
-    fn write_usual_text(&self, text: &str, quote: u8, out: &mut Vec<u8>) -> bool {
-        if self.dialect.null_literal.as_deref() == Some(text) {
+    fn write_usual_text(&self, strings: &StringViewArray, row: usize, quote: u8, out: &mut Vec<u8>) -> bool {
+        const PIECE: usize = 32;
+        let (text, length) = with_following_bytes(strings, row);
+        if self.dialect.null_literal.as_ref().is_some_and(|literal| *literal.as_bytes() == text[..length]) {
             return false;
         }
-        let start = out.len();
-        out.push(quote);
-        out.extend_from_slice(text.as_bytes());
-        out.extend_from_slice(&[u8::MAX >> 1; 16]);
-        let (mut unusual, mut unsafe_bytes) = (0, 0);
-        for at in (start + 1..start + 1 + text.len()).step_by(16) {
-            let bytes = u8x16::from_array(load(out, at));
+        let Some(piece) = text.first_chunk::<PIECE>().filter(|_| length <= PIECE) else {
+            // A UTF-16 unit is at most three bytes.
+            let text = &text[..length];
+            let is_long = length > 3 * LONGEST_BARE || (length > LONGEST_BARE && text.is_ascii());
+            let is_usual = is_long && memchr::memchr2(quote, self.escape as u8, text).is_none();
+            if is_usual {
+                [&[quote], text, &[quote]].iter().for_each(|part| out.extend_from_slice(part));
+            }
+            return is_usual;
+        };
+        let (mut unusual, mut unsafe_bytes, in_text) = (0, 0, ((1_u64 << length) - 1) as u32);
+        for at in [0, 16] {
+            let bytes = u8x16::from_array(load(piece, at));
             let marks = bytes.simd_eq(u8x16::splat(quote)) | bytes.simd_eq(u8x16::splat(self.escape as u8));
-            unusual |= (marks | bytes).to_bitmask();
-            unsafe_bytes |= bytes.min(u8x16::splat(self.highest_unsafe as u8)).simd_eq(bytes).to_bitmask();
+            unusual |= (marks | bytes).to_bitmask() << at;
+            unsafe_bytes |= bytes.min(u8x16::splat(self.highest_unsafe as u8)).simd_eq(bytes).to_bitmask() << at;
         }
-        if unusual != 0 {
-            out.truncate(start);
-        } else if unsafe_bytes != 0 || text.len() > LONGEST_BARE {
-            out.truncate(start + 1 + text.len());
-            out.push(quote);
-        } else {
-            out.truncate(start);
-            out.extend_from_slice(text.as_bytes());
+        if unusual & in_text != 0 {
+            return false;
         }
-        unusual == 0
+        // Whether there are quotes is hard to predict, so they are always stored and sometimes kept.
+        let (start, quotes) = (out.len(), usize::from((unsafe_bytes & in_text != 0) | (length > LONGEST_BARE)));
+        out.extend_from_slice(&[quote; PIECE + 2]);
+        let field = &mut out[start + quotes..];
+        field[..PIECE].copy_from_slice(piece);
+        field[length] = quote;
+        out.truncate(start + length + 2 * quotes);
+        true
     }
 
     #[inline(never)]

@@ -78,8 +78,11 @@ fn scalar_end(text: &[u8], at: usize) -> Option<usize> {
     if word[0].is_ascii_digit() | ((word[0] == b'-') & word[1].is_ascii_digit()) {
         return Some(number_end(text, at));
     }
-    let is_false = word.starts_with(b"false");
-    if word.starts_with(b"true") | word.starts_with(b"null") | is_false {
+    // Booleans are hard to predict, so this does not branch on which one it is.
+    let (bits, is_false) = (u64::from_le_bytes(word), word[0] == b'f');
+    let (four, five) = (bits << 32, bits << 24);
+    let is_literal = |bits: u64, literal: &[u8; 8]| u8::from(bits == u64::from_le_bytes(*literal));
+    if is_literal(four, b"\0\0\0\0true") + is_literal(four, b"\0\0\0\0null") + is_literal(five, b"\0\0\0false") != 0 {
         return Some(at + 4 + usize::from(is_false));
     }
     // Python writes these.

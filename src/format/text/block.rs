@@ -13,7 +13,7 @@ const BLOCK_SIZE: usize = if cfg!(test) { 200 } else { 128 << 10 };
 /// Unused bytes before the text, which keep cells away from 0 and reads aligned.
 const FRONT: usize = 64;
 /// Bytes after the text, for a missing last line end and for wide loads.
-const BACK: usize = 64;
+const BACK: usize = 1 + super::PADDING;
 
 /// A file with what is needed to read it as text.
 #[derive(Debug, Clone)]

@@ -12,7 +12,7 @@ use datafusion::arrow::datatypes::{ArrowNativeType, DataType};
 
 use super::strings::Strings;
 use super::time::{self, UsualTimestamps};
-use super::{Cell, Problem, RowSplitter, Syntax, load, number};
+use super::{Cell, PADDING, Problem, RowSplitter, Syntax, load, number};
 use crate::error::{Result, failed};
 use crate::java::Zone;
 use crate::java::text::{parse_decimal, parse_float, parse_integer};
@@ -79,6 +79,7 @@ impl Column {
     /// Appends a value for each cell. It gives the indices of the NULLs, among them those that it added to `bad`.
     pub(crate) fn extend(&mut self, text: &mut Vec<u8>, cells: &mut [Cell], bad: &mut Vec<BadCell>) -> Vec<usize> {
         self.syntax.prepare(text, cells, &self.kind);
+        text.extend_from_slice(&[0; PADDING]);
         let mut unread = Vec::new();
         match &mut self.values {
             Values::Fixed(buffer) => Fixed { buffer, text, cells, unread: &mut unread }.extend(&self.kind, &self.zone),

@@ -95,15 +95,14 @@ pub(crate) trait Syntax: Send + Sync {
 /// Sets one cell for each field of a row. It fails with the index of a missing field, or with `None` for no row.
 pub(crate) type RowSplitter = Box<dyn FnMut(&mut Vec<u8>, Cell, &mut [Cell]) -> Result<(), Option<usize>> + Send>;
 
-/// The `N` bytes at a place, with zeros for those past the end.
+/// How many bytes must follow the last value in a buffer, so that it can be read with [`load`].
+pub(crate) const PADDING: usize = 64;
+
+/// The `N` bytes at a place, or zeros if there are not that many.
 #[inline(always)]
 pub(crate) fn load<const N: usize>(text: &[u8], at: usize) -> [u8; N] {
-    #[cold]
-    fn padded<const N: usize>(rest: &[u8]) -> [u8; N] {
-        std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0))
-    }
-    match text.get(at..at + N).and_then(<[u8]>::first_chunk) {
-        Some(bytes) => *bytes,
-        None => padded(text.get(at..).unwrap_or_default()),
-    }
+    *text.get(at..at + N).and_then(<[u8]>::first_chunk).unwrap_or_else(|| {
+        std::hint::cold_path();
+        &[0; N]
+    })
 }

@@ -130,7 +130,7 @@ mod tests {
         #![proptest_config(ProptestConfig::with_cases(5000))]
         #[test]
         fn agrees_with_the_general_parsers(number in "-?[0-9]{0,20}[./:e-]?[0-9]{0,12}", after in "[0-9.,-]{0,9}") {
-            let (text, cell) = (format!(" {number}{after}"), Cell::new(1, 1 + number.len()));
+            let (text, cell) = (format!(" {number}{after:64}"), Cell::new(1, 1 + number.len()));
             if let Some(value) = integer(text.as_bytes(), cell) {
                 prop_assert_eq!(parse_integer(number.as_bytes()), Some(value));
             }

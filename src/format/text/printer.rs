@@ -199,7 +199,7 @@ fn eight_digits(value: u64) -> u64 {
 /// Appends the first bytes of a word. Storing all eight and taking some back is quicker than a copy of varying length.
 #[inline(always)]
 fn push_word(out: &mut Vec<u8>, word: u64, count: usize) {
-    let length = out.len() + count;
+    let length = out.len() + count.min(8);
     out.extend_from_slice(&word.to_le_bytes());
     out.truncate(length);
 }

@@ -180,10 +180,10 @@ mod tests {
         ) {
             let cell = |text: &str| Cell::new(0, text.len());
             let expected = date(day.as_bytes()).filter(|_| !day.ends_with("02-29") && day.as_str() >= "0000-03");
-            prop_assert_eq!(usual_date(day.as_bytes(), cell(&day)), expected);
+            prop_assert_eq!(usual_date(format!("{day:64}").as_bytes(), cell(&day)), expected);
             let mut usual = UsualTimestamps::new(false);
             for text in times.iter().map(|time| format!("{day}{time}")) {
-                prop_assert_eq!(usual.read(text.as_bytes(), cell(&text)), timestamp(text.as_bytes(), None));
+                prop_assert_eq!(usual.read(format!("{text:64}").as_bytes(), cell(&text)), timestamp(text.as_bytes(), None));
             }
         }
     }

@@ -23,6 +23,8 @@ const OPEN_BYTES: usize = 48 << 20;
 /// A file's bytes are handed on once there are this many.
 const WRITE_SIZE: usize = 128 << 10;
 const ROWS_PER_RUN: usize = 8192;
+/// Rows wait only until the average run is this long, so that with few partitions they are still in the cache.
+const ENOUGH_PER_RUN: usize = 128;
 
 #[derive(Debug, Clone)]
 pub(super) struct FileSink {
@@ -84,6 +86,7 @@ pub(super) struct FileWriter<'a> {
     by_key: HashMap<Box<[u8]>, usize>,
     partitions: Vec<Partition>,
     waiting: Vec<RecordBatch>,
+    waiting_rows: usize,
     waiting_bytes: usize,
     open_bytes: usize,
 }
@@ -102,6 +105,7 @@ impl<'a> FileWriter<'a> {
             by_key: HashMap::default(),
             partitions: whole_table.into_iter().collect(),
             waiting: Vec::new(),
+            waiting_rows: 0,
             waiting_bytes: 0,
             open_bytes: 0,
         })
@@ -126,6 +130,7 @@ impl<'a> FileWriter<'a> {
             };
             self.partitions[partition].waiting.push((self.waiting.len(), row));
         }
+        self.waiting_rows += batch.num_rows();
         self.waiting_bytes += batch.get_array_memory_size() + batch.num_rows() * size_of::<(usize, usize)>();
         self.waiting.push(batch.project(&sink.stored)?);
         Ok(())
@@ -134,7 +139,7 @@ impl<'a> FileWriter<'a> {
     fn write_waiting(&mut self) -> Result<()> {
         let waiting = std::mem::take(&mut self.waiting);
         let batches: Vec<&RecordBatch> = waiting.iter().collect();
-        self.waiting_bytes = 0;
+        (self.waiting_rows, self.waiting_bytes) = (0, 0);
         for partition in 0..self.partitions.len() {
             for rows in std::mem::take(&mut self.partitions[partition].waiting).chunks(ROWS_PER_RUN) {
                 match batches.first().filter(|batch| batch.num_columns() == 0) {
@@ -198,7 +203,8 @@ impl SinkWriter for FileWriter<'_> {
             return self.write_to(0, batch);
         }
         self.assign(batch)?;
-        if self.waiting_bytes >= WAITING_BYTES { self.write_waiting() } else { Ok(()) }
+        let has_long_runs = self.waiting_rows >= ENOUGH_PER_RUN * self.partitions.len();
+        if has_long_runs || self.waiting_bytes >= WAITING_BYTES { self.write_waiting() } else { Ok(()) }
     }
 
     fn close(&mut self) -> Result<()> {

@@ -108,15 +108,27 @@ pub(super) fn decimal(text: &[u8], cell: Cell, scale: u8, limit: u128) -> Option
     (magnitude < limit).then(|| if is_negative { -(magnitude as i128) } else { magnitude as i128 })
 }
 
-/// A double whose digits and power of ten are both exact, so that one division rounds correctly.
+/// A double of up to 19 digits, which one division rounds correctly.
 #[inline(always)]
 pub(super) fn double(text: &[u8], cell: Cell) -> Option<f64> {
-    if cell.len() > 16 {
-        return lexical_core::parse(&text[cell.range()]).ok().filter(|value: &f64| value.is_finite());
-    }
-    let (is_negative, digits, places) = plain(text, cell).filter(|(_, digits, _)| *digits <= 1 << 53)?;
-    let magnitude = digits as i64 as f64 / POWERS_OF_TEN[places] as i64 as f64;
+    let (is_negative, digits, places) = plain(text, cell)?;
+    let magnitude = match cell.len() {
+        // Both operands are exact.
+        ..=15 => digits as i64 as f64 / POWERS_OF_TEN[places] as i64 as f64,
+        _ => quotient(digits, POWERS_OF_TEN[places]),
+    };
     Some(if is_negative { -magnitude } else { magnitude })
+}
+
+/// The double nearest to a fraction.
+#[inline(always)]
+fn quotient(dividend: u64, divisor: u64) -> f64 {
+    let (up, down) = (dividend.leading_zeros() % 64, divisor.leading_zeros());
+    let (dividend, divisor) = (u128::from(dividend << up) << 62, u128::from(divisor << down));
+    // This has 62 or 63 bits. Setting the last for a remainder keeps the rounding to 53 from seeing a false tie.
+    let whole = dividend / divisor;
+    let bits = whole as i64 | i64::from(whole * divisor != dividend);
+    bits as f64 * f64::from_bits(u64::from(1023 + down - up - 62) << 52)
 }
 
 #[cfg(test)]
@@ -129,7 +141,7 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(5000))]
         #[test]
-        fn agrees_with_the_general_parsers(number in "-?[0-9]{0,20}[./:e-]?[0-9]{0,12}", after in "[0-9.,-]{0,9}") {
+        fn agrees_with_the_general_parsers(number in "-?[0-9]{0,20}[./:e-]?[0-9]{0,12}|[0-9]{1,3}[.][0-9]{12,19}", after in "[0-9.,-]{0,9}") {
             let (text, cell) = (format!(" {number}{after:64}"), Cell::new(1, 1 + number.len()));
             if let Some(value) = integer(text.as_bytes(), cell) {
                 prop_assert_eq!(parse_integer(number.as_bytes()), Some(value));

@@ -37,10 +37,17 @@ def generate(name: str, table: Spec, scale: float) -> None:
     with tempfile.TemporaryDirectory(dir=".") as scratch:
         if "generate" in table:
             rows = int(table["rows"] * scale) // files
-            sources = [f"SELECT {table['generate']} FROM range({part * rows}, {(part + 1) * rows}) AS r(i)" for part in range(files)]
+            sources = [
+                f"SELECT {table['generate']} FROM range({part * rows}, {(part + 1) * rows}) AS r(i)"
+                for part in range(files)
+            ]
         else:
             tpchgen = Path(sys.executable).with_name("tpchgen-cli")
-            subprocess.run([tpchgen, "parquet", "-s", str(scale), "--tables", name, "--output-dir", scratch], check=True, capture_output=True)
+            subprocess.run(
+                [tpchgen, "parquet", "-s", str(scale), "--tables", name, "--output-dir", scratch],
+                check=True,
+                capture_output=True,
+            )
             sources = [f"FROM '{scratch}/{name}.parquet'"]
         for part, source in enumerate(sources):
             names = f"({', '.join(engines.columns(table))})"
@@ -68,10 +75,14 @@ def agree(answer: Rows, reference: Rows, tolerance: float) -> bool:
             return str(a).strip() == str(b).strip()
 
     shapes = [[len(row) for row in rows] for rows in (answer, reference)]
-    return shapes[0] == shapes[1] and all(same(a, b) for x, y in zip(answer, reference, strict=True) for a, b in zip(x, y, strict=True))
+    return shapes[0] == shapes[1] and all(
+        same(a, b) for x, y in zip(answer, reference, strict=True) for a, b in zip(x, y, strict=True)
+    )
 
 
-def time_workload(tables: dict[str, Spec], work: Spec, contenders: Engines, runs: int) -> tuple[dict[str, float], list[str]]:
+def time_workload(
+    tables: dict[str, Spec], work: Spec, contenders: Engines, runs: int
+) -> tuple[dict[str, float], list[str]]:
     seconds: dict[str, float] = {}
     faults, reference = [], None
     for engine, prepare in contenders.items():
@@ -123,13 +134,19 @@ def run_suite(name: str, contenders: Engines, arguments: argparse.Namespace) -> 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--client", type=lambda path: str(Path(path).resolve()), required=True, help="the release binary")
+    parser.add_argument(
+        "--client", type=lambda path: str(Path(path).resolve()), required=True, help="the release binary"
+    )
     parser.add_argument("--suites", default="auctions,shapes,tpch:csv,tpch:parquet")
-    parser.add_argument("--peers", default=",".join(engines.NATIVE_PEERS), help="add flink for the slow full comparison")
+    parser.add_argument(
+        "--peers", default=",".join(engines.NATIVE_PEERS), help="add flink for the slow full comparison"
+    )
     parser.add_argument("--only", help="workload names, comma-separated")
     parser.add_argument("--scale", type=float, default=1.0)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--data", type=lambda path: Path(path).resolve(), default=Path(tempfile.gettempdir()) / "datafusion-flink-bench")
+    parser.add_argument(
+        "--data", type=lambda path: Path(path).resolve(), default=Path(tempfile.gettempdir()) / "datafusion-flink-bench"
+    )
     arguments = parser.parse_args()
     contenders: Engines = {peer: engines.PEERS[peer] for peer in arguments.peers.split(",") if peer}
     contenders["client"] = functools.partial(engines.client, arguments.client)

@@ -39,7 +39,9 @@ def client(binary: str, tables: dict[str, Spec], work: Spec) -> Run:
     def run() -> Rows:
         if work.get("prints"):
             with Path("sink/part.csv").open("wb") as printed:
-                subprocess.run([binary, "--format", "csv", "-f", "work.sql"], stdout=printed, stderr=subprocess.DEVNULL, check=True)
+                subprocess.run(
+                    [binary, "--format", "csv", "-f", "work.sql"], stdout=printed, stderr=subprocess.DEVNULL, check=True
+                )
             return []
         done = subprocess.run([binary, "-f", "work.sql"], capture_output=True, text=True, check=False)
         if done.returncode:
@@ -86,7 +88,9 @@ def flink(tables: dict[str, Spec], work: Spec) -> Run:
 def duck(tables: dict[str, Spec], work: Spec) -> Run:
     database = duckdb.connect()
     for name, table in tables.items():
-        types = table.get("duckdb_columns") or {c: t.replace("TIMESTAMP(3)", "TIMESTAMP") for c, t in columns(table).items()}
+        types = table.get("duckdb_columns") or {
+            c: t.replace("TIMESTAMP(3)", "TIMESTAMP") for c, t in columns(table).items()
+        }
         reader = {
             "csv": f"read_csv('{name}/*', header=false, auto_detect=false, quote='\"', escape='\"', columns={types})",
             "json": f"read_json('{name}/*', format='nd', columns={types})",
@@ -102,7 +106,9 @@ def datafusion(tables: dict[str, Spec], work: Spec) -> Run:
     context = SessionContext()
     for name, table in tables.items():
         options = ["'format.has_header' 'false'"] if table["format"] == "csv" else []
-        options += ["'format.compression' 'gzip'"] * ("gzip" in table) + ["'format.newlines_in_values' 'true'"] * ("multiline" in table)
+        options += ["'format.compression' 'gzip'"] * ("gzip" in table) + ["'format.newlines_in_values' 'true'"] * (
+            "multiline" in table
+        )
         body = "" if table["format"] == "parquet" or "duckdb_columns" in table else f"({', '.join(table['columns'])})"
         clause = f"OPTIONS ({', '.join(options)})" if options else ""
         context.sql(f"CREATE EXTERNAL TABLE {name} {body} STORED AS {table['format']} LOCATION '{name}/' {clause}")

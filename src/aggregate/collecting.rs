@@ -17,13 +17,13 @@ use crate::types::{FlinkType, TypeKind};
 const JSON_TEXT: TypeKind = TypeKind::VarChar(2000);
 
 /// Gathers `values` with the sort keys that the outcome needs, and makes the outcome of each group's list.
-fn gather(
+pub(super) fn gather(
     call: &mut Call,
     values: Vec<Expr>,
     skip_nulls: bool,
     outcome: Outcome,
     result: FlinkType,
-) -> Result<Option<Typed>> {
+) -> Result<Typed> {
     let order = if outcome.depends_on_order() { call.order.as_slice() } else { &[] };
     let known = skip_nulls.then(|| values[values.len() - 1].clone().is_not_null());
     let finish = Finish {
@@ -34,18 +34,19 @@ fn gather(
     };
     let row = r#struct(values.into_iter().chain(order.iter().map(|sort| sort.expr.clone())).collect());
     let list = (call.compute)(Primitive::new(array_agg_udaf(), row).filtered(known))?;
-    Ok(Some(Typed::new(finish.call(list), result)))
+    Ok(Typed::new(finish.call(list), result))
 }
 
 pub(super) fn array_agg(call: &mut Call) -> Result<Option<Typed>> {
     let Some(value) = call.only(is_typed) else { return Ok(None) };
     let result = call.result_type(TypeKind::Array(Box::new(value.data_type)));
-    gather(call, vec![value.expr], call.ignore_nulls == Some(true), Outcome::Array, result)
+    gather(call, vec![value.expr], call.ignore_nulls == Some(true), Outcome::Array, result).map(Some)
 }
 
 pub(super) fn collect(call: &mut Call) -> Result<Option<Typed>> {
     let Some(value) = call.only(is_typed) else { return Ok(None) };
     gather(call, vec![value.expr], true, Outcome::Multiset, TypeKind::Multiset(Box::new(value.data_type)).not_null())
+        .map(Some)
 }
 
 pub(super) fn listagg(call: &mut Call) -> Result<Option<Typed>> {
@@ -58,13 +59,13 @@ pub(super) fn listagg(call: &mut Call) -> Result<Option<Typed>> {
         return Ok(None);
     }
     let result = call.result_type(value.data_type.kind);
-    gather(call, vec![separator, value.expr], true, Outcome::Joined, result)
+    gather(call, vec![separator, value.expr], true, Outcome::Joined, result).map(Some)
 }
 
 pub(super) fn json_array(call: &mut Call) -> Result<Option<Typed>> {
     let Some(value) = call.only(|_| true) else { return Ok(None) };
     let item = functions::json::encode(value, call.context)?.expr;
-    gather(call, vec![item], call.ignore_nulls != Some(false), Outcome::JsonArray, JSON_TEXT.not_null())
+    gather(call, vec![item], call.ignore_nulls != Some(false), Outcome::JsonArray, JSON_TEXT.not_null()).map(Some)
 }
 
 pub(super) fn json_object(call: &mut Call) -> Result<Option<Typed>> {
@@ -73,7 +74,7 @@ pub(super) fn json_object(call: &mut Call) -> Result<Option<Typed>> {
         return Ok(None);
     }
     let entry = vec![key.expr.clone(), functions::json::encode(value.clone(), call.context)?.expr];
-    gather(call, entry, call.ignore_nulls == Some(true), Outcome::JsonObject, JSON_TEXT.not_null())
+    gather(call, entry, call.ignore_nulls == Some(true), Outcome::JsonObject, JSON_TEXT.not_null()).map(Some)
 }
 
 pub(super) fn bitmap(call: &mut Call) -> Result<Option<Typed>> {
@@ -91,12 +92,10 @@ pub(super) fn bitmap(call: &mut Call) -> Result<Option<Typed>> {
     };
     let Some(value) = value.transpose()? else { return Ok(None) };
     let bitmap = gather(call, vec![value.expr], true, Outcome::Bitmap(op), TypeKind::Bitmap.nullable())?;
-    match bitmap {
-        Some(bitmap) if call.name.contains("CARDINALITY") => {
-            functions::call("BITMAP_CARDINALITY", vec![bitmap], call.context).map(Some)
-        }
-        other => Ok(other),
+    if call.name.contains("CARDINALITY") {
+        return functions::call("BITMAP_CARDINALITY", vec![bitmap], call.context).map(Some);
     }
+    Ok(Some(bitmap))
 }
 
 pub(super) fn percentile(call: &mut Call) -> Result<Option<Typed>> {
@@ -114,5 +113,5 @@ pub(super) fn percentile(call: &mut Call) -> Result<Option<Typed>> {
         _ => return Ok(None),
     };
     let values = vec![call.cast(fractions, &result)?.expr, frequency, call.cast(value, &TypeKind::Double)?.expr];
-    gather(call, values, true, Outcome::Percentile, result.nullable())
+    gather(call, values, true, Outcome::Percentile, result.nullable()).map(Some)
 }

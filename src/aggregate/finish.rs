@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    Array, ArrayRef, AsArray, BinaryBuilder, Float64Array, Int32Array, ListArray, MapArray, StringViewBuilder,
-    StructArray, UInt32Array,
+    Array, ArrayRef, AsArray, BinaryBuilder, Decimal128Array, Float64Array, Int32Array, ListArray, MapArray,
+    StringViewBuilder, StructArray, UInt32Array,
 };
 use datafusion::arrow::buffer::{NullBuffer, OffsetBuffer};
 use datafusion::arrow::compute::{SortOptions, take};
-use datafusion::arrow::datatypes::{DataType, Float64Type, Int32Type, Int64Type};
+use datafusion::arrow::datatypes::{DataType, Decimal128Type, FieldRef, Float64Type, Int32Type, Int64Type};
 use datafusion::arrow::row::{RowConverter, Rows, SortField};
 use datafusion::logical_expr::Expr;
 use indexmap::IndexMap;
@@ -17,6 +17,7 @@ use roaring::RoaringBitmap;
 
 use crate::array_function::ArrayFunction;
 use crate::error::{Result, failed};
+use crate::types::MAX_DECIMAL_PRECISION;
 
 /// A function of a list of rows. The rows hold the outcome's values, the aggregated one last, and then the sort keys.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -40,6 +41,8 @@ pub(super) enum Outcome {
     Bitmap(BitmapOp),
     /// From the wanted fractions, a frequency and a number.
     Percentile,
+    /// Of `DOUBLE`, or of decimals with 38 digits.
+    Sum,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -112,6 +115,7 @@ impl ArrayFunction for Finish {
             (Outcome::JsonArray, _) => Ok(json_arrays(&groups, value)),
             (Outcome::JsonObject, _) => json_objects(&groups, &values[0], value),
             (Outcome::Bitmap(op), _) => bitmaps(&groups, op, value),
+            (Outcome::Sum, _) => Ok(sums(&groups, value)),
             _ => percentiles(&groups, &values[0], &values[1], value),
         }
     }
@@ -140,7 +144,7 @@ impl Finish {
     }
 }
 
-fn multisets(groups: &Groups, values: &ArrayRef, entries: &datafusion::arrow::datatypes::FieldRef) -> Result<ArrayRef> {
+fn multisets(groups: &Groups, values: &ArrayRef, entries: &FieldRef) -> Result<ArrayRef> {
     let DataType::Struct(fields) = entries.data_type() else { return Err(failed!("A multiset has no entries.")) };
     let identities = identities(values)?;
     let (mut kept, mut counts, mut lengths, mut seen) = (Vec::new(), Vec::new(), Vec::new(), IndexMap::new());
@@ -155,6 +159,24 @@ fn multisets(groups: &Groups, values: &ArrayRef, entries: &datafusion::arrow::da
     let columns = vec![take(values, &UInt32Array::from(kept), None)?, Arc::new(Int32Array::from(counts))];
     let pairs = StructArray::try_new(fields.clone(), columns, None)?;
     Ok(Arc::new(MapArray::try_new(Arc::clone(entries), OffsetBuffer::from_lengths(lengths), pairs, None, false)?))
+}
+
+fn sums(groups: &Groups, values: &ArrayRef) -> ArrayRef {
+    if let Some(floats) = values.as_primitive_opt::<Float64Type>() {
+        return Arc::new(
+            groups.iter().map(|rows| rows.map(|row| floats.value(row)).reduce(|a, b| a + b)).collect::<Float64Array>(),
+        );
+    }
+    let decimals = values.as_primitive::<Decimal128Type>();
+    let sums = groups.iter().map(|mut rows| {
+        let first = decimals.value(rows.next()?);
+        rows.try_fold(first, |sum, row| sum.checked_add(decimals.value(row)))
+    });
+    Arc::new(
+        sums.collect::<Decimal128Array>()
+            .null_if_overflow_precision(MAX_DECIMAL_PRECISION)
+            .with_data_type(values.data_type().clone()),
+    )
 }
 
 fn joined(groups: &Groups, separators: &ArrayRef, strings: &ArrayRef) -> ArrayRef {

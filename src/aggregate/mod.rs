@@ -33,6 +33,8 @@ pub(crate) struct Call<'a> {
     pub order: Vec<SortExpr>,
     /// Whether the function may see no row at all.
     pub may_be_empty: bool,
+    /// Whether rows also leave it, as they do an `OVER` frame.
+    pub slides: bool,
     pub context: &'a Context,
     /// Has a primitive computed, and gives the column that will hold it.
     pub compute: &'a mut dyn FnMut(Primitive) -> Result<Expr>,

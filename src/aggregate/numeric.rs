@@ -7,6 +7,8 @@ use datafusion::functions_aggregate::variance::{var_pop_udaf, var_samp_udaf};
 use datafusion::logical_expr::{cast, try_cast};
 
 use super::Call;
+use super::collecting::gather;
+use super::finish::Outcome;
 use crate::error::Result;
 use crate::functions;
 use crate::sql::ast::BinaryOp;
@@ -23,6 +25,11 @@ fn wide_sum(call: &mut Call, value: Typed) -> Result<Typed> {
         ref kind if kind.is_integer() => TypeKind::BigInt,
         _ => TypeKind::Double,
     };
+    if call.distinct && call.slides && wide != TypeKind::BigInt {
+        // DataFusion slides a distinct sum of integers only.
+        let value = call.cast(value, &wide)?.expr;
+        return gather(call, vec![value], true, Outcome::Sum, wide.nullable());
+    }
     let sum = match value.data_type.kind {
         TypeKind::Decimal(..=SAFELY_SUMMED_DIGITS, _) => cast(call.primitive(sum_udaf(), value.expr)?, wide.storage()),
         TypeKind::Decimal(_, scale) => {

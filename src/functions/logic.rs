@@ -47,7 +47,9 @@ fn chain(op: Operator, terms: Vec<Typed>, context: &Context) -> Result<Typed> {
         }
         let decided = if deciding { term.expr.clone().is_true() } else { term.expr.clone().is_false() };
         let decided = Typed::new(decided, Boolean.not_null());
-        ensure_repeatable(&decided, MAX_GUARDS)?;
+        if position < last_fallible {
+            ensure_repeatable(&decided, MAX_GUARDS)?;
+        }
         let guarded = !guards.is_empty() && may_fail(&term.expr);
         exprs.push(if guarded { case(guards.clone(), Some(term), context)?.expr } else { term.expr });
         if guards.len() == MAX_GUARDS {

@@ -4,8 +4,8 @@
 //! adds its own, so that DataFusion prunes columns through them.
 
 pub(crate) mod build;
+mod estimate;
 mod exec;
-mod join_memory;
 mod node;
 pub(crate) mod operator;
 mod rule;
@@ -14,10 +14,9 @@ mod time_bucket;
 use std::sync::Arc;
 
 use datafusion::optimizer::OptimizerRule;
-use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_planner::ExtensionPlanner;
 use datafusion::prelude::SessionConfig;
-pub(crate) use join_memory::hash_joins_fit;
+pub(crate) use estimate::{hash_joins_fit, size_estimates};
 pub(crate) use node::{Arguments, Node};
 pub(crate) use time_bucket::time_bucket;
 
@@ -30,10 +29,6 @@ pub(crate) fn optimizer_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
     vec![Arc::new(rule::TopN), Arc::new(rule::Over), Arc::new(rule::SliceWindows), Arc::new(rule::BucketIntervalJoin)]
 }
 
-pub(crate) fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
-    Vec::new()
-}
-
 /// The settings of a session that we make ourselves.
 pub(crate) fn tune(mut config: SessionConfig) -> SessionConfig {
     let options = config.options_mut();
@@ -44,5 +39,6 @@ pub(crate) fn tune(mut config: SessionConfig) -> SessionConfig {
     // A hash table of this size is built in less time than the other side is shuffled.
     options.optimizer.hash_join_single_partition_threshold = 16 << 20;
     options.optimizer.hash_join_single_partition_threshold_rows = 1 << 19;
+    options.optimizer.use_statistics_registry = true;
     config
 }

@@ -67,7 +67,9 @@ impl Layer {
             .with_catalog_list(Arc::new(FlinkCatalogList(Arc::clone(&layer))))
             .with_table_factory("FLINK".to_owned(), Arc::new(FlinkTableFactory(Arc::clone(&layer))));
         builder = plan::optimizer_rules().into_iter().fold(builder, SessionStateBuilder::with_optimizer_rule);
-        builder = plan::physical_rules().into_iter().fold(builder, SessionStateBuilder::with_physical_optimizer_rule);
+        if state.statistics_registry().is_none() {
+            builder = builder.with_statistics_registry(plan::size_estimates());
+        }
         if !keep_planner {
             builder = builder.with_query_planner(Arc::new(FlinkQueryPlanner));
         }

@@ -10,6 +10,7 @@ mod docs;
 mod expressions;
 mod grammar;
 mod host;
+mod limits;
 mod mocks;
 mod models;
 #[cfg(all(feature = "cli", unix))]

@@ -73,6 +73,7 @@ impl Binder<'_> {
             ignore_nulls: call.ignore_nulls,
             order,
             may_be_empty: may_be_empty || filter.is_some(),
+            slides: call.over.is_some(),
             context: &context,
             compute: &mut |primitive| compute(self, primitive.filtered(filter.clone())),
         })

@@ -1,0 +1,90 @@
+//! Large statements and small memory.
+
+use datafusion_flink::TableEnvironment;
+
+use crate::support::{environment, failure, rows, run};
+
+fn numbers(name: &str, count: usize) -> String {
+    let options = format!(
+        "'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '{count}'"
+    );
+    format!(
+        "CREATE TABLE {name} (n BIGINT, k AS MOD(n, 5000), ts AS TO_TIMESTAMP_LTZ(n, 0), WATERMARK FOR ts AS ts) WITH ({options});"
+    )
+}
+
+fn repeated(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
+    (0..count).map(item).collect::<Vec<_>>().join(separator)
+}
+
+#[tokio::test]
+async fn long_lists_run() {
+    let env = environment(&numbers("t", 50)).await;
+    let queries = [
+        (format!("SELECT COUNT(*) FROM t WHERE n IN ({})", repeated(10_000, ",", |n| (2 * n).to_string())), "25"),
+        (format!("SELECT COUNT(*) FROM t WHERE {}", repeated(1000, " OR ", |n| format!("n + {n} = 30"))), "30"),
+        (format!("SELECT COUNT(*) FROM ({})", repeated(1000, " UNION ALL ", |n| format!("SELECT {n}"))), "1000"),
+        (format!("SELECT MAX(n) FROM (VALUES {}) v (n)", repeated(10_000, ",", |n| n.to_string())), "9999"),
+    ];
+    for (query, expected) in queries {
+        assert_eq!(rows(&env, &query).await, [expected]);
+    }
+}
+
+#[tokio::test]
+async fn a_filter_does_not_double_in_each_of_a_hundred_views() {
+    let view = |level| format!("CREATE VIEW v{} AS SELECT n + n - n + 1 AS n FROM v{level};", level + 1);
+    let env = environment(&(numbers("v0", 50) + &repeated(100, "", view))).await;
+    assert_eq!(rows(&env, "SELECT COUNT(*) FROM v100 WHERE n > 140").await, ["10"]);
+}
+
+#[tokio::test]
+async fn plans_that_explode_are_refused() {
+    let env = environment(&numbers("v0", 1)).await;
+    let doubling = repeated(40, ",", |level| format!("v{} AS (TABLE v{level} UNION ALL TABLE v{level})", level + 1));
+    let refusals = [
+        (format!("WITH {doubling} SELECT * FROM v40"), "20000 tables"),
+        (
+            format!("{}SELECT n FROM v0{}", "SELECT n FROM v0 WHERE n NOT IN (".repeat(40), ")".repeat(40)),
+            "10000 operators",
+        ),
+        (
+            "SELECT * FROM HOP(TABLE v0, DESCRIPTOR(ts), INTERVAL '0.001' SECOND, INTERVAL '1' DAY)".to_owned(),
+            "1000000",
+        ),
+        (
+            format!("SELECT 1 FROM v0 GROUP BY CUBE ({})", repeated(30, ",", |n| format!("n + {n}"))),
+            "4096 grouping sets",
+        ),
+    ];
+    for (query, limit) in refusals {
+        let message = failure(&env, &query).await.to_string();
+        assert!(message.contains(limit), "{message}");
+    }
+}
+
+#[tokio::test]
+async fn keyed_operators_give_the_same_when_they_spill() {
+    let small = TableEnvironment::builder().memory_limit(8 << 20).set("parallelism.default", "2");
+    let small = small
+        .set("datafusion.execution.sort_spill_reservation_bytes", "200000")
+        .set("datafusion.execution.batch_size", "1024")
+        .build()
+        .unwrap();
+    run(&small, &numbers("t", 200_000)).await;
+    let queries = [
+        (
+            "SELECT COUNT(*), MAX(n) FROM SESSION(TABLE t PARTITION BY k, DESCRIPTOR(ts), INTERVAL '2' HOUR) WHERE window_end - INTERVAL '2' DAY > window_start",
+            "200000,200000",
+        ),
+        ("SELECT SUM(gap) FROM (SELECT n - LAG(n) OVER (PARTITION BY k ORDER BY ts) AS gap FROM t)", "975000000"),
+        (
+            "SELECT COUNT(*), MIN(n) FROM (SELECT n FROM t QUALIFY ROW_NUMBER() OVER (PARTITION BY n / 2 ORDER BY ts DESC) = 1)",
+            "100001,1",
+        ),
+        ("SELECT COUNT(*) FROM t a JOIN t b ON a.n = b.n + 1", "199999"),
+    ];
+    for (query, expected) in queries {
+        assert_eq!(rows(&small, query).await, [expected], "{query}");
+    }
+}

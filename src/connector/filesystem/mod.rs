@@ -111,7 +111,7 @@ fn success_file(options: &Options) -> Result<Option<String>> {
     let options = options.under("sink.partition-commit");
     options.ignore(&["policy.class", "policy.class.parameters"]);
     let is_hidden_file =
-        |name: &str| listing::is_hidden(name) && !name.contains(['/', '\\']) && name.trim_matches('.') != "";
+        |name: &str| listing::is_hidden(name) && !name.contains(['/', '\\']) && !name.trim_matches('.').is_empty();
     let expected = "a file name that starts with _ or a dot, so that it is not read as data";
     let name = options.parse("success-file.name", expected, |name| is_hidden_file(name).then(|| name.to_owned()))?;
     let policy = options.choice("policy.kind", &[("success-file", ())])?;

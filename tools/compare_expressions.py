@@ -55,7 +55,8 @@ def tables(text: str) -> list[Table]:
 def read_groups(case: Path) -> list[Group]:
     groups = []
     for part in case.read_text("utf-8").split("CREATE TEMPORARY VIEW")[1:]:
-        described, rows, *_ = [*tables(re.sub(r"^--\| ", "", part, flags=re.MULTILINE)), [], []]
+        printed = tables(re.sub(r"^--\| ", "", part, flags=re.MULTILINE))
+        described, rows = printed if len(printed) == 2 else ([], [])
         groups.append(Group(re.findall(r"^  (.*) AS c\d+,?$", part, re.MULTILINE), described, rows))
     return groups
 

@@ -84,7 +84,10 @@ fn coalesce(mut args: Vec<Typed>, context: &Context) -> Result<Typed> {
 }
 
 fn if_null(args: Vec<Typed>, context: &Context) -> Result<Typed> {
-    let never_null = (!args[0].data_type.nullable).then(|| Typed::new(args[0].expr.clone(), args[0].data_type.clone()));
+    // A string that is never NULL keeps its own length.
+    let Typed { expr, data_type, .. } = &args[0];
+    let never_null =
+        (!data_type.nullable && data_type.kind.length().is_some()).then(|| Typed::new(expr.clone(), data_type.clone()));
     coalesce(args, context).map(|chosen| never_null.unwrap_or(chosen))
 }
 

@@ -1,5 +1,7 @@
 //! Properties of every scalar function and operator, and the limits on what they generate.
 
+use std::sync::LazyLock;
+
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::util::display::array_value_to_string;
@@ -56,12 +58,13 @@ fn random_row(random: &mut StdRng) -> Vec<String> {
 
 /// The call with the columns that `constant` chooses replaced by their values in a row.
 fn with_constants(call: &str, row: &[String], mut constant: impl FnMut() -> bool) -> String {
-    let words = regex::Regex::new(r"'[^']*'|\w+").unwrap();
+    static WORDS: LazyLock<regex::Regex> = LazyLock::new(|| regex::Regex::new(r"'[^']*'|\w+").unwrap());
+    let constant = COLUMNS.map(|_| constant());
     let replace = |word: &regex::Captures| match COLUMNS.iter().position(|(name, ..)| *name == &word[0]) {
-        Some(column) if constant() => row[column].clone(),
+        Some(column) if constant[column] => row[column].clone(),
         _ => word[0].to_owned(),
     };
-    words.replace_all(call, replace).into_owned()
+    WORDS.replace_all(call, replace).into_owned()
 }
 
 async fn run(environment: &TableEnvironment, sql: &str, optimize: bool) -> RecordBatch {

@@ -69,15 +69,16 @@ fn elapsed(call: &Call) -> Result<ArrayRef> {
 }
 
 fn whole_months(from: Moment, to: Moment) -> i64 {
-    // Going backward, Flink ignores the time of day.
-    let (first, last) = if to < from { (Moment::from_days(to.days().into()), from) } else { (from, to) };
-    let month_number = |time: Moment| {
-        let (year, month, _) = date_from_days(time.days());
+    let (first, last) = (from.min(to).days(), from.max(to).days());
+    let month_number = |days| {
+        let (year, month, _) = date_from_days(days);
         i64::from(year) * 12 + i64::from(month)
     };
-    let months = month_number(last) - month_number(first);
-    let reached = add_months(first.days(), months).map(|days| Moment::from_days(days.into()).plus(first.time_of_day()));
-    (months - i64::from(reached > Some(last))) * if to < from { -1 } else { 1 }
+    let touched = month_number(last) - month_number(first);
+    let months = (touched - i64::from(add_months(first, touched) > Some(last))) * if to < from { -1 } else { 1 };
+    // Flink takes a month off for an earlier time of day, even when it counts backward.
+    let is_earlier = to.time_of_day().count(1000) < from.time_of_day().count(1000);
+    months - i64::from(is_earlier && add_months(from.days(), months) == Some(to.days()))
 }
 
 /// `(start, end) OVERLAPS (start, end)`. An end may be an interval, or come before its start.

@@ -22,6 +22,8 @@ const WAITING_BYTES: usize = 12 << 20;
 const OPEN_BYTES: usize = 48 << 20;
 /// A file's bytes are handed on once there are this many.
 const WRITE_SIZE: usize = 128 << 10;
+/// A larger buffer, such as that of a Parquet row group, is freed once it is empty.
+const LARGEST_REUSED: usize = 4 << 20;
 const ROWS_PER_RUN: usize = 8192;
 /// Rows wait only until the average run is this long, so that with few partitions they are still in the cache.
 const ENOUGH_PER_RUN: usize = 128;
@@ -171,7 +173,7 @@ impl<'a> FileWriter<'a> {
             if is_crowded || file.bytes.len() >= WRITE_SIZE {
                 self.checked(file.upload.append(&mut file.bytes))?;
             }
-            if is_crowded {
+            if is_crowded || (file.bytes.is_empty() && file.bytes.capacity() > LARGEST_REUSED) {
                 file.bytes.shrink_to_fit();
             }
             let is_too_much = self.open_bytes > 0 && file.memory() > 0 && self.open_bytes + file.memory() > OPEN_BYTES;

@@ -19,8 +19,8 @@ use super::typed_files::TypedTable;
 use super::{Batches, Codec, Encoder, Format, FormatContext, InputFile, Options, ReadRequest};
 use crate::error::{Error, Result, failed};
 
-/// A row group is held in memory until it is complete.
-const ROW_GROUP_BYTES: u64 = 24 << 20;
+/// A row group is held in memory until it is complete, and copied once then.
+const ROW_GROUP_BYTES: u64 = 12 << 20;
 
 #[derive(Debug)]
 pub(super) struct Parquet;

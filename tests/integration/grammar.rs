@@ -63,11 +63,11 @@ async fn nesting_within_the_limit_runs() {
 
 #[tokio::test]
 async fn long_lists_are_not_nesting() {
-    let joined = |item: fn(usize) -> String, between| (0..2000).map(item).collect::<Vec<_>>().join(between);
+    let joined = |item: fn(usize) -> String, between| (0..10_000).map(item).collect::<Vec<_>>().join(between);
     let numbers = joined(|n| n.to_string(), ", ");
     let sql = format!("SELECT COUNT(*) FROM (VALUES {numbers}) AS t (n) WHERE n IN ({numbers})");
     let env = environment("").await;
-    assert_eq!(rows(&env, &sql).await, ["2000"]);
+    assert_eq!(rows(&env, &sql).await, ["10000"]);
     let sql = format!("SELECT n FROM (VALUES 7) AS t (n) WHERE {}", joined(|n| format!("n = {n}"), " OR "));
     assert_eq!(env.sql_query(&sql).await.unwrap().schema().columns.len(), 1);
 }

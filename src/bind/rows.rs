@@ -143,7 +143,8 @@ impl Binder<'_> {
             .chain(rows.hidden_mut().map(|expr| ("key", expr)))
             .chain(extra.into_iter().map(|expr| ("key", expr)))
         {
-            if let Some(reference) = known.get(expr).filter(|_| !expr.is_volatile()) {
+            // DataFusion takes timestamp literals for equal even if only one has a zone.
+            if let Some(reference) = known.get(expr).filter(|_| !expr.is_volatile() && expr.as_literal().is_none()) {
                 *expr = Expr::clone(reference);
                 continue;
             }

@@ -1,12 +1,20 @@
 #!/usr/bin/env python3
-"""Writes cases of random queries over random tables, for recording on Flink."""
+"""Records random queries over random tables on Flink, and runs the same cases through our client.
+
+A folder that is already recorded is only compared again.
+"""
 
 import argparse
 import random
+import shlex
+import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+
+import casefile
 
 KINDS = {"k": "INT", "n": "INT", "b": "BIGINT", "d": "DECIMAL(6, 2)", "s": "STRING"}
 TABLES = ("t1", "t2", "t3")
@@ -267,10 +275,29 @@ def write_cases(folder: Path, seed: int, count: int) -> None:
         (folder / f"queries_{seed}_{number}.sql").write_text("".join(f"{sql};\n" for sql in statements), "utf-8")
 
 
-if __name__ == "__main__":
+def record(folder: Path, recorder: list[str]) -> None:
+    """Adds Flink's answers, and drops the queries that it fails on."""
+    with (folder / "recorder.log").open("w") as log:
+        subprocess.run([*recorder, str(folder)], stdout=log, check=False)
+    for case in casefile.find([folder]):
+        casefile.write(case, [kept for kept in casefile.parse(case) if kept.notes or not kept.sql.startswith("SELECT")])
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--count", type=int, default=500)
+    parser.add_argument("folder", type=Path, help="where the cases are, or are to be written")
+    parser.add_argument("--seed", type=int, required=True)
+    parser.add_argument("--count", type=int, default=500, help="how many queries (default: %(default)s)")
+    parser.add_argument(
+        "--recorder", type=shlex.split, default=[sys.executable, str(Path(__file__).with_name("record.py"))]
+    )
+    parser.add_argument("--client", type=Path, required=True, help="the datafusion-flink binary")
     arguments = parser.parse_args()
-    write_cases(arguments.folder, arguments.seed, arguments.count)
+    if not arguments.folder.exists():
+        write_cases(arguments.folder, arguments.seed, arguments.count)
+        record(arguments.folder, arguments.recorder)
+    return subprocess.run([arguments.client.resolve(), "test", arguments.folder], check=False).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())

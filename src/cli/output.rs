@@ -4,9 +4,7 @@ use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use datafusion::arrow::array::{ArrayRef, RecordBatch, StringViewArray};
-use datafusion::arrow::csv;
-use datafusion::arrow::datatypes::{DataType, Field, Fields, Schema};
+use datafusion::arrow::array::{Array, StringViewArray};
 use datafusion_cli::print_format::PrintFormat;
 use datafusion_cli::print_options::MaxRows;
 use indicatif::WeakProgressBar;
@@ -14,7 +12,7 @@ use indicatif::WeakProgressBar;
 use super::arguments::OutputOptions;
 use crate::environment::TableResult;
 use crate::environment::print::{Look, TableOptions, write_table};
-use crate::error::{Result, failed};
+use crate::error::Result;
 
 pub(super) const CANCELLED: &str = "The statement was cancelled.";
 
@@ -78,21 +76,34 @@ pub(super) async fn write_result(result: TableResult, options: OutputOptions, ou
 /// A header, and then the cells of the table format. NULL is an empty field.
 async fn write_delimited(result: TableResult, delimiter: u8, options: TableOptions, out: &mut Output) -> Result<()> {
     let mut cells = result.cells().await?;
-    let fields: Fields =
-        cells.columns.iter().map(|column| Field::new(&column.name, DataType::Utf8View, true)).collect();
-    let schema = Arc::new(Schema::new(fields));
-    let (mut batch, mut header) = (RecordBatch::new_empty(Arc::clone(&schema)), true);
+    let mut text = String::new();
+    push_record(&mut text, cells.columns.iter().map(|column| column.name.as_str()), delimiter);
     loop {
-        let mut writer = csv::WriterBuilder::new().with_delimiter(delimiter).with_header(header).build(Vec::new());
-        writer.write(&batch)?;
-        let text = String::from_utf8(writer.into_inner()).map_err(|error| failed!("{error}"))?;
         out.write_all(options.shown(&text, &['\n', '\t']).as_bytes())?;
         if cells.endless {
             out.flush()?;
         }
-        let Some((columns, _)) = cells.next().await? else { return Ok(()) };
-        let columns = columns.into_iter().map(|column: StringViewArray| Arc::new(column) as ArrayRef).collect();
-        (batch, header) = (RecordBatch::try_new(Arc::clone(&schema), columns)?, false);
+        let Some((columns, rows)) = cells.next().await? else { return Ok(()) };
+        text.clear();
+        for row in 0..rows {
+            let fields = columns.iter().map(|column| if column.is_valid(row) { column.value(row) } else { "" });
+            push_record(&mut text, fields, delimiter);
+        }
+    }
+}
+
+/// Arrow's CSV writer formats each cell again, which takes longer than the query that made it.
+fn push_record<'a>(text: &mut String, fields: impl ExactSizeIterator<Item = &'a str>, delimiter: u8) {
+    let count = fields.len();
+    for (position, field) in fields.enumerate() {
+        let is_special = |byte: u8| (byte == delimiter) | (byte == b'"') | (byte == b'\n') | (byte == b'\r');
+        // A blank line is no record.
+        if field.bytes().fold(count == 1 && field.is_empty(), |found, byte| found | is_special(byte)) {
+            text.extend(["\"", &field.replace('"', "\"\""), "\""]);
+        } else {
+            text.push_str(field);
+        }
+        text.push(if position + 1 == count { '\n' } else { delimiter.into() });
     }
 }
 

@@ -10,6 +10,7 @@ use datafusion::execution::SendableRecordBatchStream;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::{Batches, Task};
+use crate::types::null_key;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Collection {
@@ -30,7 +31,7 @@ impl Elements {
     fn values(&self) -> Vec<ArrayRef> {
         match self.collection {
             Collection::Array => vec![Arc::clone(self.collections.as_list::<i32>().values())],
-            Collection::Map => self.collections.as_map().entries().columns().to_vec(),
+            Collection::Map => null_key::entries(self.collections.as_map()).columns().to_vec(),
             Collection::Multiset => vec![Arc::clone(self.collections.as_map().keys())],
             Collection::Count => vec![],
         }

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use parking_lot::Mutex;
-use sysinfo::{MemoryRefreshKind, System};
 
+use super::memory::{Pool, default_memory_limit};
 use super::{Shared, TableEnvironment};
 use crate::catalog::{DEFAULT_CATALOG, DEFAULT_DATABASE};
 use crate::error::{Result, invalid};
@@ -83,16 +82,7 @@ fn own_session(memory_limit: Option<usize>) -> Result<SessionContext> {
         .with_information_schema(true);
     let mut runtime = RuntimeEnvBuilder::new();
     if let Some(bytes) = memory_limit {
-        runtime = runtime.with_memory_pool(Arc::new(FairSpillPool::new(bytes)));
+        runtime = runtime.with_memory_pool(Arc::new(Pool::new(bytes)));
     }
     Ok(SessionContext::new_with_config_rt(plan::tune(config), runtime.build_arc()?))
-}
-
-/// A quarter is left for what the pool does not count, such as read buffers.
-fn default_memory_limit() -> Option<usize> {
-    let mut system = System::new();
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let machine = Some(system.total_memory()).filter(|bytes| *bytes > 0)?;
-    let total = system.cgroup_limits().map_or(machine, |container| container.total_memory.min(machine));
-    usize::try_from(total / 4 * 3).ok()
 }

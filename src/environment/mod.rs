@@ -2,6 +2,7 @@
 
 mod builder;
 mod ddl;
+mod memory;
 mod options;
 pub(crate) mod print;
 mod result;

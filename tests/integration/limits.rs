@@ -43,7 +43,7 @@ async fn plans_that_explode_are_refused() {
     let env = environment(&numbers("v0", 1)).await;
     let doubling = repeated(40, ",", |level| format!("v{} AS (TABLE v{level} UNION ALL TABLE v{level})", level + 1));
     let refusals = [
-        (format!("WITH {doubling} SELECT * FROM v40"), "20000 tables"),
+        (format!("WITH v0 AS (SELECT 1), {doubling} SELECT * FROM v40"), "20000 tables"),
         (
             format!("{}SELECT n FROM v0{}", "SELECT n FROM v0 WHERE n NOT IN (".repeat(40), ")".repeat(40)),
             "10000 operators",

@@ -26,15 +26,14 @@ const QUANTIFIERS: [Quantifier; 7] = [
     ("{2,}?", 2, 999, false),
 ];
 
-/// The length of the shortest match of `pattern` that starts at `from`, in rows that start with the match's first.
-fn shortest(pattern: &[(Quantifier, Test)], rows: &[Row], from: usize) -> Option<usize> {
-    let Some((((_, min, max, greedy), test), rest)) = pattern.split_first() else { return Some(from) };
+/// Every row up to which `pattern` can take rows from `from` on, and whether it is complete there. The rows start with
+/// the first of the match.
+fn ends(pattern: &[(Quantifier, Test)], rows: &[Row], from: usize) -> Vec<(usize, bool)> {
+    let Some((((_, min, max, greedy), test), rest)) = pattern.split_first() else { return vec![(from, true)] };
     let fits = |count: usize| rows.get(from..from + count).is_some_and(|own| test(own, &rows[0]));
     let longest = (1..=*max).take_while(|count| fits(*count)).count();
-    (*min..=longest)
-        .filter(|count| !greedy || !fits(count + 1))
-        .filter_map(|count| shortest(rest, rows, from + count))
-        .min()
+    let counts = (*min..=longest).filter(|count| !greedy || !fits(count + 1));
+    counts.flat_map(|count| ends(rest, rows, from + count)).chain([(from + longest, false)]).collect()
 }
 
 #[tokio::test]
@@ -56,8 +55,13 @@ async fn patterns_match_as_trying_every_start_row_does() {
         for rows in trial.partitions() {
             let mut rows = rows.as_slice();
             while let Some(first) = rows.first() {
-                let length = shortest(&pattern, rows, 0)
-                    .filter(|length| within.is_none_or(|limit| rows[length - 1].time - first.time < limit));
+                let ends = ends(&pattern, rows, 0);
+                let shortest = ends.iter().filter(|(_, is_complete)| *is_complete).map(|(end, _)| *end).min();
+                if shortest.is_none() && within.is_none() && ends.contains(&(rows.len(), false)) {
+                    break;
+                }
+                let length =
+                    shortest.filter(|length| within.is_none_or(|limit| rows[length - 1].time - first.time < limit));
                 expected.extend(length.map(|length| vec![Some(first.key), Some(first.id), Some(rows[length - 1].id)]));
                 rows = &rows[length.filter(|_| skips_past).unwrap_or(1)..];
             }

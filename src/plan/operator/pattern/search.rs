@@ -49,6 +49,7 @@ pub(super) fn find_matches(
         visitors: visitors.collect(),
         row_conditions,
         outcomes: vec![Outcome::Open; rows],
+        outlives_input: vec![false; rows],
         complete: Matches::new(pattern),
         keys: clusters
             .ranges()
@@ -97,6 +98,8 @@ struct Search<'a> {
     keys: Vec<Key>,
     /// By start row.
     outcomes: Vec<Outcome>,
+    /// By start row: whether a partial match still waited when its key had no more rows, with no `WITHIN` to end it.
+    outlives_input: Vec<bool>,
     complete: Matches,
     /// For variables after which it no longer matters how a match began: the start row of the first partial match that
     /// reached each row. One that follows it shares its fate.
@@ -145,11 +148,11 @@ impl Search<'_> {
 
     /// Queues a partial match, with `variable` tentatively taking `row`.
     #[inline]
-    fn wait(&self, queues: &mut [Waiting], bounds: &[u32], variable: usize, row: u32, key: u32) {
+    fn wait(&mut self, queues: &mut [Waiting], bounds: &[u32], variable: usize, row: u32, key: u32) {
         let in_time = |times: &Int64Array, limit| times.value(row as usize) - times.value(bounds[0] as usize) < limit;
-        if row < self.keys[key as usize].rows.end
-            && self.times.as_ref().zip(self.pattern.within).is_none_or(|(times, limit)| in_time(times, limit))
-        {
+        if row == self.keys[key as usize].rows.end {
+            self.outlives_input[bounds[0] as usize] = self.pattern.within.is_none();
+        } else if self.times.as_ref().zip(self.pattern.within).is_none_or(|(times, limit)| in_time(times, limit)) {
             queues[0].matches.push(bounds, variable, row + 1);
             queues[0].keys.push(key);
         }
@@ -241,6 +244,10 @@ impl Search<'_> {
                 key.rows.start += 1;
                 let Outcome::Matched(position) = self.outcomes[start as usize] else {
                     self.outcomes[start as usize] = Outcome::Failed;
+                    // Flink gives a match only once all that start earlier are decided, and this one never is.
+                    if self.outlives_input[start as usize] {
+                        key.rows.start = key.rows.end;
+                    }
                     continue;
                 };
                 let bounds = self.complete.get(position as usize);

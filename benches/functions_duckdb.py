@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times each scalar function beside its equivalent in DuckDB, on the same rows and one core.
 
-DuckDB's time is the CPU time of a query that computes the call and drops the result, less that of one that only reads
-the call's columns. It needs `pip install duckdb`.
+Both engines run a query that computes the call on a table in memory and drops the result. DuckDB's CPU time is given
+twice: whole, and net of a query that only scans the call's columns. Ours is whole. It needs `pip install duckdb`.
 """
 
 import argparse
@@ -19,6 +19,8 @@ import duckdb
 
 HERE = Path(__file__).parent
 RUNS = 3
+# Two runs of one engine differ by about this much.
+TIE_NANOS, TIE_SHARE = 0.5, 0.05
 
 
 def time_ours(command: list[str], text: str, rows: Path) -> dict[str, float]:
@@ -43,10 +45,12 @@ class Peer:
 
         return min(seconds() for _ in range(RUNS)) * 1e9 / self.rows
 
-    def call_nanos(self, call: str) -> float:
+    def call_nanos(self, call: str) -> tuple[float, float]:
+        """The time net of the scan, and the whole time."""
         words = re.findall(r"'[^']*'|\w+", call)
         read = ", ".join(column for column in self.columns if column in words) or "1"
-        return max(self.query_nanos(call) - self.reading(read), 0)
+        whole = self.query_nanos(call)
+        return max(whole - self.reading(read), 0), whole
 
 
 def main() -> None:
@@ -62,13 +66,19 @@ def main() -> None:
     lacking = re.compile("|".join(map(re.escape, table["lacking"])))
     theirs = {call: peer.call_nanos(table["spelling"].get(call, call)) for call in ours if not lacking.search(call)}
 
-    print("ns per row\n    ours  DuckDB  call")
-    for call in sorted(theirs, key=lambda call: theirs[call] - ours[call]):
-        print(f"{ours[call]:8.1f}{theirs[call]:8.1f}  {call}")
-    faster = sum(ours[call] <= theirs[call] for call in theirs)
-    print(f"No slower in {faster} of {len(theirs)} calls. DuckDB lacks {len(ours) - len(theirs)} more.")
-    medians = [statistics.median(times[call] for call in theirs) for times in (ours, theirs)]
-    print("Medians: ours {:.1f}, DuckDB {:.1f}.".format(*medians))
+    print("ns per row: ours, and DuckDB's net and whole\n    ours     net   whole  call")
+    for call in sorted(theirs, key=lambda call: theirs[call][0] - ours[call]):
+        print(f"{ours[call]:8.1f}{theirs[call][0]:8.1f}{theirs[call][1]:8.1f}  {call}")
+    median = statistics.median(ours[call] for call in theirs)
+    print(f"DuckDB has {len(theirs)} calls and lacks {len(ours) - len(theirs)}. Our median is {median:.1f}.")
+    for column, name in enumerate(["net", "whole"]):
+        pairs = [(ours[call], times[column]) for call, times in theirs.items()]
+        faster = sum(own <= peer for own, peer in pairs)
+        slower = sum(own - peer > max(TIE_NANOS, TIE_SHARE * peer) for own, peer in pairs)
+        print(
+            f"Against its {name} time (median {statistics.median(peer for _, peer in pairs):.1f}): "
+            f"no slower in {faster}, slower within noise in {len(pairs) - faster - slower}, slower in {slower}."
+        )
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ mod error;
 mod terminal;
 mod types;
 
+mod cpu;
 mod java;
 
 mod config;

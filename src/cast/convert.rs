@@ -7,8 +7,9 @@ use super::from_text::from_text;
 use super::rules::{can_fail, keeps_storage};
 use super::to_text::{Style, to_text};
 use crate::error::{Result, failed};
+use crate::java::calendar::NANOS_PER_DAY;
 use crate::java::decimal::{Rounding, from_double, rescale, to_double};
-use crate::kernel::{Call, ensure_room, list_array, row_array, write_maps};
+use crate::kernel::{Call, Numbers, ensure_room, list_array, row_array, stored_unit, write_maps};
 use crate::types::TypeKind::{self, *};
 
 /// What becomes of a value that cannot be read.
@@ -33,17 +34,16 @@ pub(crate) fn convert(call: &Call, mode: Mode) -> Result<ArrayRef> {
         (Char(_) | VarChar(_), _) => from_text(call, mode == Mode::Strict),
         (Array(_) | Multiset(_) | Map(..), _) => collection(call, mode),
         (Row(_) | Structured(..), _) => row(call, mode),
-        (Boolean, _) => {
-            let truths = call.booleans(0);
-            from_integers(call, |row| truths.at(row).into())
-        }
+        (Boolean, TinyInt) => call.finish(call.booleans(0).as_numbers()),
+        (Boolean, _) => from_integers(call, call.booleans(0).as_numbers().map(i64::from)),
+        // These have a vector instruction, which they would not as 64 bits.
+        (TinyInt, Boolean) => call.finish_booleans(call.where_holds(call.args[0].stored(), |value: i8| value != 0)),
+        (Int, Double) => call.finish(call.args[0].stored::<i32>().map(f64::from)),
+        (TinyInt | SmallInt | Int | BigInt, Decimal(..)) => call.write_rescaled(Rounding::Down),
         (Float | Double, _) => from_floats(call),
         (Decimal(precision, _), _) => from_decimals(call, *precision),
         _ if from.is_temporal() => from_moments(call),
-        _ => {
-            let values = call.integers(0);
-            from_integers(call, |row| values.at(row))
-        }
+        _ => from_integers(call, call.integers(0)),
     }
 }
 
@@ -52,8 +52,9 @@ fn to_binary(call: &Call, mode: Mode) -> Result<ArrayRef> {
     let limit = call.output.length().filter(|_| mode != Mode::Legacy).map(|length| length as usize);
     let padded = limit.filter(|_| matches!(call.output, Binary(_)));
     call.write_bytes(|row, out| {
-        let (value, start) = (bytes.at(row), out.len());
-        out.extend_from_slice(limit.and_then(|limit| value.get(..limit)).unwrap_or(value));
+        let start = out.len();
+        bytes.append(row, out);
+        out.truncate(limit.map_or(usize::MAX, |limit| start + limit));
         if let Some(length) = padded {
             ensure_room(out, length)?;
             out.resize(start + length, 0);
@@ -62,44 +63,59 @@ fn to_binary(call: &Call, mode: Mode) -> Result<ArrayRef> {
     })
 }
 
-fn from_integers(call: &Call, value: impl Fn(usize) -> i64) -> Result<ArrayRef> {
+fn from_integers(call: &Call, values: Numbers<i64>) -> Result<ArrayRef> {
     match *call.output {
-        Boolean => call.write_booleans(|row| Ok(Some(value(row) != 0))),
-        Float => call.write_floats(|row| Ok(Some((value(row) as f32).into()))),
-        Double => call.write_floats(|row| Ok(Some(value(row) as f64))),
-        Decimal(_, scale) => call.write_decimals(|row| Ok(rescale(value(row).into(), scale.into(), Rounding::Down))),
-        _ => call.write_integers(|row| Ok(Some(value(row)))),
+        Boolean => call.finish_booleans(call.where_holds(values, |value| value != 0)),
+        Float => call.finish(values.map(|value| value as f32)),
+        Double => call.finish(values.map(|value| value as f64)),
+        Decimal(_, scale) => {
+            call.write_decimals(|row| Ok(rescale(values.at(row).into(), scale.into(), Rounding::Down)))
+        }
+        _ => call.finish_integers(values),
     }
 }
 
 fn from_floats(call: &Call) -> Result<ArrayRef> {
     let values = call.floats(0);
     match *call.output {
-        Boolean => call.write_booleans(|row| Ok(Some(values.at(row) != 0.0))),
-        Float | Double => call.write_floats(|row| Ok(Some(values.at(row)))),
+        Boolean => call.finish_booleans(call.where_holds(values, |value| value != 0.0)),
+        Float | Double => call.finish_floats(values),
         Decimal(_, scale) => call.write_decimals(|row| match values.at(row) {
             value if value.is_finite() => Ok(from_double(value, scale)),
             _ => Err(failed!("Cannot cast NaN or an infinity to {}.", call.output)),
         }),
-        BigInt => call.write_integers(|row| Ok(Some(values.at(row) as i64))),
+        BigInt => call.finish(values.map(|value| value as i64)),
         // Java saturates at 32 bits and then keeps the low bits.
-        _ => call.write_integers(|row| Ok(Some((values.at(row) as i32).into()))),
+        _ => call.finish_integers(values.map(|value| (value as i32).into())),
     }
 }
 
 fn from_decimals(call: &Call, precision: u8) -> Result<ArrayRef> {
     let (values, scale) = call.decimals(0);
-    let at_scale = |row, to: u8, rounding| rescale(values.at(row), i32::from(to) - i32::from(scale), rounding);
     match *call.output {
-        Boolean => call.write_booleans(|row| Ok(Some(values.at(row) != 0))),
+        Boolean => call.finish_booleans(call.where_holds(values, |value| value != 0)),
         Float | Double => call.write_floats(|row| Ok(Some(to_double(values.at(row), precision, scale)))),
-        Decimal(_, to) => call.write_decimals(|row| Ok(at_scale(row, to, Rounding::HalfUp))),
-        _ => call.write_integers(|row| Ok(at_scale(row, 0, Rounding::Down).map(|whole| whole as i64))),
+        Decimal(..) => call.write_rescaled(Rounding::HalfUp),
+        _ => call.write_rescaled(Rounding::Down),
     }
 }
 
 fn from_moments(call: &Call) -> Result<ArrayRef> {
-    let (moments, digits) = (call.moments(0), call.output.fraction_digits());
+    let (from, digits) = (call.args[0].kind, call.output.fraction_digits());
+    let step = 10_i64.pow(9 - u32::from(digits)).max(stored_unit(from));
+    let is_instant = |kind: &TypeKind| matches!(kind, TimestampLtz(_));
+    let quick = match (from, call.output) {
+        (Time(_), _) | (_, Time(_)) => None,
+        (_, Date) => call.finish_counts(&call.wall_counts(0, NANOS_PER_DAY), NANOS_PER_DAY),
+        (_, to) if step >= 1000 && (is_instant(from) == is_instant(to) || call.zone.is_always_utc()) => {
+            call.finish_counts(&call.counts(0, step), step)
+        }
+        _ => None,
+    };
+    if let Some(cast) = quick {
+        return cast;
+    }
+    let moments = call.moments(0);
     match (call.args[0].kind, call.output) {
         (TimestampLtz(_), TimestampLtz(_)) => call.write_moments(|row| Ok(Some(moments.at(row).truncated(digits)))),
         _ => call.write_wall_clocks(|row| Ok(Some(moments.wall_clock(row).truncated(digits)))),
@@ -125,12 +141,10 @@ fn collection(call: &Call, mode: Mode) -> Result<ArrayRef> {
         return Err(failed!("Cannot cast {} to {}.", call.args[0].kind, call.output));
     };
     // Arrow may keep elements that belong to no row, and those must not fail the cast.
-    let (lengths, items) = call.lists(0).packed(call)?;
+    let (offsets, items) = call.lists(0).packed(call)?;
     let items = cast_part(call, mode, &items, &from.kind, &to.kind)?;
-    let mut end = 0;
     let pick = |row: usize, out: &mut Vec<_>| {
-        let mut own = end..end + lengths[row];
-        end = own.end;
+        let mut own = offsets[row] as usize..offsets[row + 1] as usize;
         out.extend(own.clone().map(|item| (0, item)));
         Ok(items.failures.as_ref().is_none_or(|failures| !own.any(|item| failures.value(item))))
     };
@@ -138,7 +152,7 @@ fn collection(call: &Call, mode: Mode) -> Result<ArrayRef> {
         // Keys that differed may now be equal.
         (Map(old, _), Map(new, _)) if !keeps_storage(&old.kind, &new.kind) => write_maps(call, &[&items.cast], pick),
         _ if items.failures.is_some() => call.write_lists(&[&items.cast], pick),
-        _ => list_array(call.output, &lengths, call.args[0].array.logical_nulls(), items.cast),
+        _ => list_array(call.output, offsets, call.args[0].array.logical_nulls(), items.cast),
     }
 }
 

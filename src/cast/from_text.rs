@@ -4,7 +4,7 @@ use datafusion::arrow::array::ArrayRef;
 
 use crate::error::{Result, failed};
 use crate::java::calendar::Moment;
-use crate::java::chars::{split_chars, trim_controls};
+use crate::java::chars::{first_chars, trim_controls};
 use crate::java::text::{
     DecimalFault, parse_decimal, parse_float, parse_integer, parse_loose_date, parse_loose_time, parse_loose_timestamp,
     split_digits,
@@ -57,7 +57,7 @@ impl TextReader<'_> {
         const LONGEST_QUOTED: usize = 100;
         match parse(text.as_bytes()) {
             None if self.strict => {
-                let quoted = split_chars(text, LONGEST_QUOTED).0;
+                let quoted = first_chars(text, LONGEST_QUOTED);
                 Err(failed!("Cannot cast '{quoted}' to {}. TRY_CAST gives NULL for such a value.", self.to))
             }
             value => Ok(value),

@@ -6,12 +6,13 @@ use roaring::RoaringBitmap;
 use crate::error::Result;
 use crate::java::Zone;
 use crate::java::calendar::MILLIS_PER_DAY;
-use crate::java::chars::{char_count, split_chars};
+use crate::java::chars::first_chars;
 use crate::java::text::{
     write_clock, write_date, write_date_and_clock, write_decimal, write_float, write_fraction, write_integer,
     write_long, write_padded,
 };
 use crate::kernel::{Call, ensure_room};
+use crate::types::MAX_LENGTH;
 use crate::types::TypeKind::{self, *};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,15 +36,23 @@ pub(super) fn to_text(call: &Call, style: Style) -> Result<ArrayRef> {
         _ => (usize::MAX, false),
     };
     if from.kind.is_string() && !pad {
-        return call.write_slices(&call.texts(0), |_, text| Ok(Some(split_chars(text, limit).0)));
+        return call.write_slices(&call.texts(0), |_, text| Ok(Some(text.split_chars(limit).0.as_str())));
+    }
+    if from.kind.is_binary()
+        && style != Style::Table
+        && limit >= MAX_LENGTH as usize
+        && !pad
+        && let Some(texts) = call.bytes_as_texts(0)
+    {
+        return Ok(texts);
     }
     let write = text_writer(&from.array, from.kind, style, call.zone);
     call.write_texts(|row, out| {
         let start = out.len();
         write(row, out);
         if pad || out.len() - start > limit {
-            let kept = split_chars(str::from_utf8(&out[start..]).unwrap_or_default(), limit).0;
-            let (end, padding) = (start + kept.len(), if pad { limit - char_count(kept) } else { 0 });
+            let kept = first_chars(str::from_utf8(&out[start..]).unwrap_or_default(), limit);
+            let (end, padding) = (start + kept.len(), if pad { limit - kept.chars().count() } else { 0 });
             out.truncate(end);
             ensure_room(out, padding)?;
             out.resize(end + padding, b' ');

@@ -1,13 +1,13 @@
 //! `row.field` and `collection[index]`.
 
-use datafusion::arrow::array::{ArrayRef, AsArray, make_comparator};
+use datafusion::arrow::array::{ArrayRef, AsArray};
 use datafusion::arrow::compute::{SortOptions, is_null, nullif};
 
 use super::{Context, cannot_apply, constant_integer, constant_text, text_literal};
 use crate::cast::cast;
 use crate::error::{Result, failed, invalid, suggestion};
 use crate::java::Zone;
-use crate::kernel::{Call, Effect, apply, apply_with, kernel};
+use crate::kernel::{Call, Comparator, Effect, apply, apply_with, kernel};
 use crate::typed::Typed;
 use crate::types::{FlinkType, TypeKind, common_type};
 
@@ -63,17 +63,17 @@ pub(crate) fn index(collection: Typed, key: Typed, context: &Context) -> Result<
 
 fn array_item(call: &Call) -> Result<ArrayRef> {
     let (arrays, positions) = (call.lists(0), call.integers(1));
-    call.write_picks(&[&arrays.items], |row| {
+    call.write_items(&arrays.items, |row| {
         let offset = usize::try_from(positions.at(row)).ok().and_then(|position| position.checked_sub(1));
-        Ok(offset.and_then(|offset| arrays.at(row).nth(offset)).map(|item| (0, item)))
+        Ok(offset.and_then(|offset| arrays.at(row).nth(offset)))
     })
 }
 
 fn map_item(call: &Call) -> Result<ArrayRef> {
     let (maps, wanted) = (call.lists(0), &call.args[1]);
     let entries = maps.items.as_struct();
-    let order = make_comparator(entries.column(0), &wanted.array, SortOptions::default())?;
-    call.write_picks(&[entries.column(1)], |row| {
-        Ok(maps.at(row).rfind(|entry| order(*entry, wanted.index(row)).is_eq()).map(|entry| (0, entry)))
+    let keys = Comparator::new(entries.column(0), &wanted.array, SortOptions::default())?;
+    call.write_items(entries.column(1), |row| {
+        Ok(maps.at(row).rfind(|entry| keys.order(*entry, wanted.index(row)).is_eq()))
     })
 }

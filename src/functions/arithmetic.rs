@@ -6,11 +6,12 @@ use datafusion::logical_expr::{Operator, binary_expr, lit};
 
 use super::math::{of_one, of_two, unsigned_nan};
 use super::{Context, cannot_apply, cast_all, strict, types};
+use crate::cpu::Divisor;
 use crate::error::{Result, failed};
 use crate::java::Zone;
-use crate::java::calendar::{MILLIS_PER_DAY, Moment, add_months};
-use crate::java::decimal::{self, Scaled};
-use crate::kernel::{self, Call, Effect, Kernel, apply_with, kernel};
+use crate::java::calendar::{MILLIS_PER_DAY, Moment, NANOS_PER_DAY, add_months};
+use crate::java::decimal::{self, PLAIN_DIVIDEND, Rounding, Scaled};
+use crate::kernel::{self, Call, Decimals, Effect, Kernel, Numbers, apply_with, kernel, stored_unit};
 use crate::sql::ast::BinaryOp::{self, Add, Divide, Modulo, Multiply, Subtract};
 use crate::typed::Typed;
 use crate::types::TypeKind::{self, *};
@@ -63,7 +64,7 @@ fn on_numbers(op: BinaryOp, args: [Typed; 2], context: &Context) -> Result<Typed
         }
         (Divide, Some(((p, s), (q, t)))) => {
             let kind = bounded(p - s + t, MIN_SHRUNK_SCALE.max(s + q + 1));
-            (kernel!("DECIMAL_QUOTIENT", |call| divide_decimals(call, decimal::divide)), kind)
+            (kernel!("DECIMAL_QUOTIENT", decimal_quotient), kind)
         }
         (_, Some(((p, s), (q, t)))) => {
             let kind =
@@ -71,20 +72,19 @@ fn on_numbers(op: BinaryOp, args: [Typed; 2], context: &Context) -> Result<Typed
             (kernel!("DECIMAL_REMAINDER", decimal_remainder), kind)
         }
         (Divide, None) if common.kind.is_integer() => {
-            (kernel!("QUOTIENT", |call| divide_integers(call, i64::wrapping_div)), common.kind)
+            (kernel!("QUOTIENT", |call| divide_integers(call, |_, _, quotient| quotient)), common.kind)
         }
         (Add | Subtract | Multiply | Divide, None) if common.kind.is_approximate() => {
+            // DataFusion's own operators would leave the sign on a NaN.
             let kernel = match op {
-                Add => kernel!("FLOAT_SUM", |call| on_floats(call, |a, b| a + b)),
-                Subtract => kernel!("FLOAT_DIFFERENCE", |call| on_floats(call, |a, b| a - b)),
-                Multiply => kernel!("FLOAT_PRODUCT", |call| on_floats(call, |a, b| a * b)),
-                _ => kernel!("FLOAT_QUOTIENT", |call| on_floats(call, |a, b| a / b)),
+                Add => kernel!("FLOAT_SUM", |call| of_two(call, |a, b| a + b)),
+                Subtract => kernel!("FLOAT_DIFFERENCE", |call| of_two(call, |a, b| a - b)),
+                Multiply => kernel!("FLOAT_PRODUCT", |call| of_two(call, |a, b| a * b)),
+                _ => kernel!("FLOAT_QUOTIENT", |call| of_two(call, |a, b| a / b)),
             };
             return Ok(kernel::apply(kernel, cast_all(args, &common.kind, context)?, common, &context.zone));
         }
-        (Modulo, None) => {
-            (kernel!("MOD", |call| divide_integers(call, i64::wrapping_rem)), args[1].data_type.kind.clone())
-        }
+        (Modulo, None) => (kernel!("MOD", |call| divide_integers(call, rest)), args[1].data_type.kind.clone()),
         _ => {
             let mut operands = cast_all(args, &common.kind, context)?.into_iter().map(|operand| operand.expr);
             let first = operands.next().unwrap_or_default();
@@ -96,14 +96,6 @@ fn on_numbers(op: BinaryOp, args: [Typed; 2], context: &Context) -> Result<Typed
         divisor.is_some_and(|divisor| ScalarValue::new_zero(&divisor.data_type()).is_ok_and(|zero| zero != *divisor));
     let effect = if matches!(op, Divide | Modulo) && !is_safe { Effect::MayFail } else { Effect::None };
     Ok(apply_with(effect, kernel, args.into(), kind.with_nullable(common.nullable), &context.zone))
-}
-
-/// DataFusion's own operators would leave the sign on a NaN.
-fn on_floats(call: &Call, compute: impl Fn(f64, f64) -> f64) -> Result<ArrayRef> {
-    match call.output {
-        TypeKind::Double => call.write_each_pair(&call.floats(0), &call.floats(1), |a, b| unsigned_nan(compute(a, b))),
-        _ => of_two(call, compute),
-    }
 }
 
 /// A `DOUBLE` that DataFusion computed, with no sign on a NaN.
@@ -130,77 +122,114 @@ fn sum_type((p, s): (u8, u8), (q, t): (u8, u8)) -> TypeKind {
 }
 
 fn integers(call: &Call, operate: impl Fn(i64, i64) -> i64) -> Result<ArrayRef> {
-    let (left, right) = (call.integers(0), call.integers(1));
-    call.write_integers(|row| Ok(Some(operate(left.at(row), right.at(row)))))
+    call.finish_integers(call.integers(0).zip(&call.integers(1), operate))
 }
 
 fn division_by_zero() -> crate::Error {
     failed!("Division by zero.")
 }
 
-fn divide_integers(call: &Call, operate: impl Fn(i64, i64) -> i64) -> Result<ArrayRef> {
+#[inline(always)]
+fn rest(dividend: i64, divisor: i64, quotient: i64) -> i64 {
+    dividend.wrapping_sub(quotient.wrapping_mul(divisor))
+}
+
+/// `result` gets each dividend, divisor and quotient.
+fn divide_integers(call: &Call, result: impl Fn(i64, i64, i64) -> i64 + Copy) -> Result<ArrayRef> {
+    if call.args.iter().all(|arg| arg.width() == Some(4)) && *call.output == Int {
+        let divide = move |a: i32, b| (result(a.into(), i64::from(b), int_quotient(a, b).into()) as i32, b != 0);
+        if let Some(results) = call.args[0].stored().try_zip(&call.args[1].stored(), divide) {
+            return call.finish(results);
+        }
+    }
     let (left, right) = (call.integers(0), call.integers(1));
-    call.write_integers(|row| match right.at(row) {
-        0 => Err(division_by_zero()),
-        divisor => Ok(Some(operate(left.at(row), divisor))),
+    if let Some(b @ 1..) = right.constant() {
+        let divisor = Divisor::new(b.into());
+        return call.finish_integers(left.map(move |a| result(a, b, divisor.truncate(a))));
+    }
+    call.write_integers(|row| match (left.at(row), right.at(row)) {
+        (_, 0) => Err(division_by_zero()),
+        (a, b) => Ok(Some(result(a, b, a.wrapping_div(b)))),
     })
 }
 
-fn output_scale(call: &Call) -> u8 {
-    call.output.exact_digits().map_or(0, |(_, scale)| scale)
+/// Doubles divide 32 bits exactly, and unlike integers they do so in vectors.
+#[inline(always)]
+fn int_quotient(a: i32, b: i32) -> i32 {
+    /// A sum with this holds a whole number in its low bits.
+    const SHIFTER: f64 = (3_u64 << 51) as f64;
+    ((f64::from(a) / f64::from(b)).trunc() + SHIFTER).to_bits() as i32
 }
 
-fn decimals(call: &Call, operate: impl Fn(Scaled, Scaled, u8) -> Option<i128>) -> Result<ArrayRef> {
-    let ((left, s), (right, t), scale) = (call.decimals(0), call.decimals(1), output_scale(call));
-    call.write_decimals(|row| Ok(operate((left.at(row), s), (right.at(row), t), scale)))
+/// The scales of the operands and of the result.
+fn scales(call: &Call) -> [u8; 3] {
+    [call.args[0].kind, call.args[1].kind, call.output].map(|kind| kind.exact_digits().map_or(0, |(_, scale)| scale))
 }
 
-/// The result of `operate`, if no digit of it is dropped and both operands fit in 64 bits, as they mostly do.
-fn small_decimals(call: &Call, exact_scale: u8, operate: impl Fn(i64, i64) -> i128) -> Result<Option<ArrayRef>> {
-    if output_scale(call) != exact_scale {
-        return Ok(None);
+fn rescaled(values: Decimals, from: u8, to: u8) -> Option<Decimals> {
+    values.rescaled(i32::from(to) - i32::from(from), Rounding::HalfUp)
+}
+
+/// The results that `whole` gives, or else those of `operate` on each row.
+fn on_decimals(
+    call: &Call,
+    whole: impl FnOnce() -> Option<Decimals>,
+    operate: impl Fn(Scaled, Scaled, u8) -> Result<Option<i128>>,
+) -> Result<ArrayRef> {
+    if let Some(results) = whole() {
+        return call.finish_decimals(results);
     }
-    let ((left, _), (right, _), mut all_fit) = (call.decimals(0), call.decimals(1), true);
-    let bound = 10_u128.pow(call.output.exact_digits().map_or(0, |(precision, _)| precision.into()));
-    let results = call.write_each_pair(&left, &right, |a, b| {
-        let result = operate(a as i64, b as i64);
-        all_fit &= (i128::from(a as i64) == a) & (i128::from(b as i64) == b) & (result.unsigned_abs() < bound);
-        result
-    })?;
-    Ok(all_fit.then_some(results))
+    let ((left, s), (right, t), [.., scale]) = (call.decimals(0), call.decimals(1), scales(call));
+    call.write_decimals(|row| operate((left.at(row), s), (right.at(row), t), scale))
 }
 
-fn add_decimals(call: &Call, sign: i64) -> Result<ArrayRef> {
-    let [s, t] = [0, 1].map(|position| call.args[position].kind.exact_digits().map_or(0, |(_, scale)| scale));
-    let factor = |scale: u8| 10_i64.checked_pow((s.max(t) - scale).into());
-    let small = factor(s).zip(factor(t)).map(|(f, g)| {
-        let (f, g) = (i128::from(f), i128::from(g * sign));
-        small_decimals(call, s.max(t), |a, b| i128::from(a) * f + i128::from(b) * g)
-    });
-    let general = || decimals(call, |a, (b, t), scale| decimal::add(a, (b * i128::from(sign), t), scale));
-    small.transpose()?.flatten().map_or_else(general, Ok)
+fn add_decimals(call: &Call, sign: i128) -> Result<ArrayRef> {
+    let [s, t, scale] = scales(call);
+    let whole = || {
+        let left = rescaled(call.bounded_decimals(0), s, s.max(t))?;
+        let right = rescaled(call.bounded_decimals(1), t, s.max(t))?;
+        rescaled(if sign < 0 { left.minus(right) } else { left.plus(right) }?, s.max(t), scale)
+    };
+    on_decimals(call, whole, |a, (b, t), scale| Ok(decimal::add(a, (b * sign, t), scale)))
 }
 
 fn multiply_decimals(call: &Call) -> Result<ArrayRef> {
-    let exact_scale = call.args.iter().filter_map(|arg| arg.kind.exact_digits()).map(|(_, scale)| scale).sum();
-    let small = small_decimals(call, exact_scale, |a, b| i128::from(a) * i128::from(b))?;
-    small.map_or_else(|| decimals(call, decimal::multiply), Ok)
+    let [s, t, scale] = scales(call);
+    let whole = || rescaled(call.bounded_decimals(0).times(call.bounded_decimals(1))?, s + t, scale);
+    on_decimals(call, whole, |a, b, scale| Ok(decimal::multiply(a, b, scale)))
 }
 
-fn divide_decimals(call: &Call, operate: impl Fn(Scaled, Scaled, u8) -> Option<i128>) -> Result<ArrayRef> {
-    let ((left, s), (right, t), scale) = (call.decimals(0), call.decimals(1), output_scale(call));
-    let compute = |row| match right.at(row) {
-        0 => Err(division_by_zero()),
-        divisor => Ok(operate((left.at(row), s), (divisor, t), scale)),
+/// The second argument with so many more digits, if it is a positive constant.
+fn constant_divisor(call: &Call, digits: u8) -> Option<Divisor> {
+    let value = call.args[1].is_constant().then(|| call.decimals(1).0.at(0)).filter(|value| *value > 0)?;
+    decimal::rescale(value, digits.into(), Rounding::Down).map(Divisor::new)
+}
+
+fn decimal_quotient(call: &Call) -> Result<ArrayRef> {
+    let [s, t, scale] = scales(call);
+    let whole = || {
+        let divisor = constant_divisor(call, 0).filter(|_| scale + t >= s)?;
+        let dividends = rescaled(call.bounded_decimals(0), s, scale + t)?.within(PLAIN_DIVIDEND - 1)?;
+        dividends.over(divisor, Rounding::HalfUp)
     };
-    if call.output.is_integer() {
-        return call.write_integers(|row| Ok(compute(row)?.map(|value| value as i64)));
-    }
-    call.write_decimals(compute)
+    on_decimals(
+        call,
+        whole,
+        |a, b, scale| if b.0 == 0 { Err(division_by_zero()) } else { Ok(decimal::divide(a, b, scale)) },
+    )
 }
 
 fn decimal_remainder(call: &Call) -> Result<ArrayRef> {
-    divide_decimals(call, decimal::remainder)
+    let [s, t, scale] = scales(call);
+    let whole = || {
+        let divisor = constant_divisor(call, s.max(t) - t)?;
+        rescaled(rescaled(call.bounded_decimals(0), s, s.max(t))?.modulo(divisor)?, s.max(t), scale)
+    };
+    on_decimals(
+        call,
+        whole,
+        |a, b, scale| if b.0 == 0 { Err(division_by_zero()) } else { Ok(decimal::remainder(a, b, scale)) },
+    )
 }
 
 /// `-operand`
@@ -223,18 +252,10 @@ pub(super) fn map_number(
     float: impl Fn(f64) -> f64,
 ) -> Result<ArrayRef> {
     match call.output {
-        Float | Double => {
-            let values = call.floats(0);
-            call.write_floats(|row| Ok(Some(float(values.at(row)))))
-        }
-        Decimal(..) => {
-            let (values, _) = call.decimals(0);
-            call.write_decimals(|row| Ok(Some(decimal(values.at(row)))))
-        }
-        _ => {
-            let values = call.integers(0);
-            call.write_integers(|row| Ok(Some(integer(values.at(row)))))
-        }
+        Float | Double => call.finish_floats(call.floats(0).map(float)),
+        Decimal(..) => call.finish(call.decimals(0).0.map(decimal)),
+        Int => call.finish(call.args[0].stored().map(move |value: i32| integer(value.into()) as i32)),
+        _ => call.finish_integers(call.integers(0).map(integer)),
     }
 }
 
@@ -261,6 +282,9 @@ fn shift(time: Typed, interval: Typed, backward: bool, context: &Context) -> Res
 fn shifted(call: &Call) -> Result<ArrayRef> {
     let (times, amounts) = (call.moments(0), call.integers(1));
     let by_months = *call.args[1].kind == IntervalYearMonth;
+    if by_months && let Some(shifted) = shifted_by_months(call, &amounts) {
+        return shifted;
+    }
     call.write_moments(|row| {
         let (time, amount) = (times.at(row), amounts.at(row));
         Ok(Some(match call.output {
@@ -272,4 +296,21 @@ fn shifted(call: &Call) -> Result<ArrayRef> {
             _ => time.plus(Moment::from_count(amount, 1000)),
         }))
     })
+}
+
+/// The quick way, for 64 bits that count from the epoch and stay in range.
+fn shifted_by_months(call: &Call, months: &Numbers<i64>) -> Option<Result<ArrayRef>> {
+    let unit = Some(stored_unit(call.output)).filter(|unit| *unit > 1 && !matches!(call.output, Time(_)))?;
+    let (per_day, divisor) = (NANOS_PER_DAY / unit, Divisor::new((NANOS_PER_DAY / unit).into()));
+    let counts = call.integers(0).try_zip(
+        months,
+        #[inline(always)]
+        move |count, months| {
+            let days = divisor.floor(count);
+            let later = i32::try_from(days).ok().and_then(|days| add_months(days, months));
+            let shifted = later.and_then(|later| count.checked_add((i64::from(later) - days).checked_mul(per_day)?));
+            (shifted.unwrap_or(0), shifted.is_some())
+        },
+    )?;
+    call.finish_counts(&counts, unit)
 }

@@ -1,6 +1,6 @@
 //! Functions of arrays. They choose positions among the elements, so one kernel serves every element type.
 
-use datafusion::arrow::array::{Array as _, ArrayRef, AsArray, DynComparator, make_comparator};
+use datafusion::arrow::array::{Array as _, ArrayRef, AsArray};
 use datafusion::arrow::compute::SortOptions;
 
 use super::comparison::is_ordered;
@@ -11,7 +11,7 @@ use super::table::{Function, function};
 use super::{Context, coerce, first_type, strict, unify};
 use crate::cast::is_implicit;
 use crate::error::{Result, failed, invalid};
-use crate::kernel::{Call, Effect, Identities, Lists};
+use crate::kernel::{Call, Comparator, Effect, Identities, Lists, Texts};
 use crate::typed::Typed;
 use crate::types::{FlinkType, TypeKind};
 
@@ -181,23 +181,22 @@ fn joined_type(args: &mut [Typed], _: &Context) -> Result<FlinkType> {
 }
 
 fn size(call: &Call) -> Result<ArrayRef> {
-    let lists = call.lists(0);
-    call.write_integers(|row| Ok(Some(lists.at(row).len() as i64)))
+    call.finish(call.stored_lists(0).sizes())
 }
 
 fn only(call: &Call) -> Result<ArrayRef> {
     let lists = call.lists(0);
-    call.write_picks(&[&lists.items], |row| match lists.at(row).len() {
-        0 | 1 => Ok(lists.at(row).next().map(|item| (0, item))),
+    call.write_items(&lists.items, |row| match lists.at(row).len() {
+        0 | 1 => Ok(lists.at(row).next()),
         count => Err(failed!("ELEMENT was given an array of {count} elements. It takes at most one.")),
     })
 }
 
 /// The arrays, and a test of whether an element equals the second argument in a row. NULL equals NULL.
 fn searched<'a>(call: &'a Call) -> Result<(Lists, impl Fn(usize, usize) -> bool + 'a)> {
-    let lists = call.lists(0);
-    let order = make_comparator(&lists.items, &call.args[1].array, SortOptions::default())?;
-    Ok((lists, move |item, row| order(item, call.args[1].index(row)).is_eq()))
+    let (lists, wanted) = (call.lists(0), &call.args[1]);
+    let items = Comparator::new(&lists.items, &wanted.array, SortOptions::default())?;
+    Ok((lists, move |item, row| items.order(item, wanted.index(row)).is_eq()))
 }
 
 fn contains(call: &Call) -> Result<ArrayRef> {
@@ -289,42 +288,46 @@ fn set(call: &Call, in_second: Option<bool>) -> Result<ArrayRef> {
     })
 }
 
-fn order_of(lists: &Lists, descending: bool, nulls_first: bool) -> Result<DynComparator> {
-    Ok(make_comparator(&lists.items, &lists.items, SortOptions { descending, nulls_first })?)
+fn order_of(lists: &Lists, descending: bool, nulls_first: bool) -> Result<Comparator> {
+    Comparator::new(&lists.items, &lists.items, SortOptions { descending, nulls_first })
 }
 
 fn sort(call: &Call) -> Result<ArrayRef> {
     let (lists, options) = (call.lists(0), [1, 2].map(|position| call.has(position).then(|| call.booleans(position))));
-    let orders = [
-        order_of(&lists, true, false)?,
-        order_of(&lists, true, true)?,
-        order_of(&lists, false, false)?,
-        order_of(&lists, false, true)?,
-    ];
+    let mut orders = [const { None }; 4];
     call.write_lists(&[&lists.items], |row, out| {
         let ascending = options[0].as_ref().is_none_or(|option| option.at(row));
         let nulls_first = options[1].as_ref().map_or(ascending, |option| option.at(row));
-        let (order, start) = (&orders[2 * usize::from(ascending) + usize::from(nulls_first)], out.len());
+        let items = match &mut orders[2 * usize::from(ascending) + usize::from(nulls_first)] {
+            Some(known) => known,
+            unknown => unknown.insert(order_of(&lists, !ascending, nulls_first)?),
+        };
+        let start = out.len();
         out.extend(lists.at(row).map(|item| (0, item)));
-        out[start..].sort_unstable_by(|a, b| order(a.1, b.1));
+        out[start..].sort_unstable_by(|a, b| items.order(a.1, b.1));
         Ok(true)
     })
 }
 
 fn extreme(call: &Call, greatest: bool) -> Result<ArrayRef> {
     let lists = call.lists(0);
-    let order = order_of(&lists, greatest, false)?;
-    call.write_picks(&[&lists.items], |row| Ok(lists.at(row).min_by(|a, b| order(*a, *b)).map(|item| (0, item))))
+    let items = order_of(&lists, greatest, false)?;
+    call.write_items(&lists.items, |row| Ok(lists.at(row).min_by(|a, b| items.order(*a, *b))))
 }
 
 fn join(call: &Call) -> Result<ArrayRef> {
     let (lists, separators, fillers) = (call.lists(0), call.texts(1), call.texts_or(2, ""));
-    let items = lists.items.as_string_view();
+    let items = Texts::of(lists.items.as_string_view());
+    let nulls = lists.items.nulls();
     call.write_texts(|row, out| {
-        let text =
-            |item| if items.is_valid(item) { Some(items.value(item)) } else { call.has(2).then(|| fillers.at(row)) };
+        let text = |item| match nulls {
+            Some(nulls) if nulls.is_null(item) => call.has(2).then(|| fillers.padded(row)),
+            _ => Some(items.padded(item)),
+        };
         for (position, text) in lists.at(row).filter_map(text).enumerate() {
-            append(out, if position > 0 { separators.at(row) } else { "" })?;
+            if position > 0 {
+                append(out, separators.padded(row))?;
+            }
             append(out, text)?;
         }
         Ok(true)

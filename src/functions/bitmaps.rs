@@ -13,7 +13,7 @@ use super::table::{Function, function, rewrite};
 use super::{Context, strict};
 use crate::cast::cast;
 use crate::error::{Result, failed, invalid};
-use crate::kernel::{Call, Compute, Effect, ensure_room, list_array};
+use crate::kernel::{Call, Compute, Effect, ensure_room, list_array, offsets};
 use crate::typed::Typed;
 use crate::types::{FlinkType, TypeKind};
 
@@ -143,7 +143,7 @@ fn to_array(call: &Call) -> Result<ArrayRef> {
         }
         Ok(Some(all.len() - before))
     })?;
-    list_array(call.output, &lengths, nulls, Arc::new(Int32Array::from(all)))
+    list_array(call.output, offsets(&lengths)?, nulls, Arc::new(Int32Array::from(all)))
 }
 
 #[cfg(test)]

@@ -1,12 +1,12 @@
 //! Comparisons. Each brings its operands to one Arrow type and is then DataFusion's own operator, so that it can
-//! prune files and be the key of a join.
+//! prune files and be the key of a join. Only the order of floats, which could do neither, has kernels.
 
 use datafusion::arrow::array::{ArrayRef, AsArray, make_comparator};
 use datafusion::arrow::compute::SortOptions;
 use datafusion::logical_expr::{Expr, Operator, binary_expr, col};
 use indexmap::IndexMap;
 
-use super::{Context, boolean_literal, cannot_apply, ensure_repeatable, logic};
+use super::{Context, boolean_literal, cannot_apply, cast_all, ensure_repeatable, logic};
 use crate::cast::{Mode, cast, cast_in};
 use crate::error::{Result, invalid};
 use crate::java::decimal::{Rounding, power_of_ten, rescale};
@@ -32,8 +32,26 @@ fn native(op: BinaryOp) -> Operator {
 pub(super) fn compare(op: BinaryOp, left: Typed, right: Typed, context: &Context) -> Result<Typed> {
     let total = matches!(op, BinaryOp::IsDistinctFrom | BinaryOp::IsNotDistinctFrom);
     let nullable = !total && (left.data_type.nullable || right.data_type.nullable);
+    let operands = [&left.data_type, &right.data_type];
+    if is_ordering(op)
+        && operands.iter().all(|of| of.kind.is_numeric())
+        && let Some(common) = common_type(operands).filter(|common| common.kind.is_approximate())
+    {
+        let (lower, upper) = if matches!(op, BinaryOp::Lt | BinaryOp::LtEq) { (left, right) } else { (right, left) };
+        let kernel = match op {
+            BinaryOp::Lt | BinaryOp::Gt => kernel!("FLOAT_LESS", |call| test_floats(call, |a, b| a < b)),
+            _ => kernel!("FLOAT_AT_MOST", |call| test_floats(call, |a, b| a <= b)),
+        };
+        let args = cast_all([lower, upper], &common.kind, context)?;
+        return Ok(apply(kernel, args, Boolean.with_nullable(nullable), &context.zone));
+    }
     let (left, right) = comparable(op, left, right, context)?;
     Ok(Typed::new(binary_expr(left.expr, native(op), right.expr), Boolean.with_nullable(nullable)))
+}
+
+fn test_floats(call: &Call, holds: impl Fn(f64, f64) -> bool) -> Result<ArrayRef> {
+    let truths = call.floats(0).zip(&call.floats(1), move |a, b| i64::from(holds(a, b)));
+    call.finish_booleans(call.where_holds(truths, |truth| truth != 0))
 }
 
 /// Whether values of the type have an order.
@@ -129,17 +147,17 @@ fn narrowed(literal: &Typed, to: &TypeKind, context: &Context) -> Option<Typed> 
 /// A decimal at a greater scale. One that does not fit becomes greater in magnitude than any that does.
 fn saturated(call: &Call) -> Result<ArrayRef> {
     let ((values, from), to) = (call.decimals(0), call.output.exact_digits().map_or(0, |(_, scale)| scale));
-    let beyond = power_of_ten(MAX_DECIMAL_PRECISION.into()).unwrap_or(i128::MAX);
-    call.write_wide(|row| {
-        let value = values.at(row);
-        Ok(Some(rescale(value, (to - from).into(), Rounding::Down).unwrap_or(value.signum() * beyond)))
+    let (shift, beyond) = ((to - from).into(), power_of_ten(MAX_DECIMAL_PRECISION.into()).unwrap_or(i128::MAX));
+    call.finish(match shift {
+        0 => values,
+        _ if let Some(exact) = call.bounded_decimals(0).rescaled(shift, Rounding::Down) => exact.into_values(),
+        _ => values.map(|value| rescale(value, shift, Rounding::Down).unwrap_or(value.signum() * beyond)),
     })
 }
 
 fn with_nan(call: &Call, nan: f64) -> Result<ArrayRef> {
-    let values = call.floats(0);
     // Adding zero turns a negative zero positive.
-    call.write_floats(|row| Ok(Some(if values.at(row).is_nan() { nan } else { values.at(row) + 0.0 })))
+    call.finish_floats(call.floats(0).map(move |value| if value.is_nan() { nan } else { value + 0.0 }))
 }
 
 fn sorted_map(call: &Call) -> Result<ArrayRef> {

@@ -2,9 +2,8 @@
 
 use std::cmp::Ordering;
 
-use datafusion::arrow::array::{Array, ArrayRef, Datum, Scalar, make_comparator};
-use datafusion::arrow::compute::kernels::zip::zip;
-use datafusion::arrow::compute::{SortOptions, is_not_null};
+use datafusion::arrow::array::ArrayRef;
+use datafusion::arrow::compute::kernels::cmp;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Case, Expr, lit};
 
@@ -92,15 +91,8 @@ fn if_null(args: Vec<Typed>, context: &Context) -> Result<Typed> {
 }
 
 fn first_present(call: &Call) -> Result<ArrayRef> {
-    let mut found = call.column(0)?;
-    for next in &call.args[1..] {
-        if found.null_count() > 0 {
-            let constant = next.is_constant().then(|| Scalar::new(&next.array));
-            let fallback = constant.as_ref().map_or(&next.array as &dyn Datum, |constant| constant);
-            found = zip(&is_not_null(&found)?, &found, fallback)?;
-        }
-    }
-    Ok(found)
+    let fill = |found, next| call.blend(&call.where_present(&found), &found, next);
+    call.seeing_nulls().finish_argument(&call.args[1..].iter().try_fold(call.args[0].clone(), fill)?)
 }
 
 fn null_if(mut args: Vec<Typed>, context: &Context) -> Result<Typed> {
@@ -134,14 +126,13 @@ fn extreme(call: &Call, wanted: Ordering) -> Result<ArrayRef> {
         let better = |a: f64, b: f64| if java_order(b, a) == wanted { b } else { a };
         return call.write_floats(|row| Ok(columns.iter().map(|column| column.at(row)).reduce(better)));
     }
-    let mut best = call.column(0)?;
+    let (mut best, beats) = (call.args[0].clone(), if wanted == Ordering::Greater { cmp::gt } else { cmp::lt });
     for next in &call.args[1..] {
-        let order = make_comparator(&next.array, &best, SortOptions::default())?;
-        best = call.write_picks(&[&best, &next.array], |row| {
-            Ok(Some(if order(next.index(row), row) == wanted { (1, next.index(row)) } else { (0, row) }))
-        })?;
+        let wins = beats(next, &best)?.into_parts().0;
+        // Two constants give one bit, which `blend` takes for all rows.
+        best = call.blend(&wins, next, &best)?;
     }
-    Ok(best)
+    call.finish_argument(&best)
 }
 
 /// As `Double.compare`: NaN of either sign is the greatest.

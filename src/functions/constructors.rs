@@ -1,11 +1,13 @@
 //! `ARRAY[..]`, `MAP[..]` and `ROW(..)`.
 
+use std::ops::Range;
+
 use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::compute::interleave;
 
 use super::{Context, cannot_apply, cast_all, types};
 use crate::error::{Result, invalid};
-use crate::kernel::{Call, apply, kernel, row_array, write_maps};
+use crate::kernel::{Call, apply, kernel, list_array, offsets, row_array, write_maps};
 use crate::typed::Typed;
 use crate::types::{FlinkType, RowField, TypeKind, common_type};
 
@@ -18,13 +20,23 @@ pub(crate) fn array(items: Vec<Typed>, context: &Context) -> Result<Typed> {
     let element = element_type("ARRAY", &items)?;
     let items = cast_all(items, &element.kind, context)?;
     let kernel = kernel!("ARRAY", |call| {
-        let sources: Vec<_> = call.args.iter().map(|arg| arg.array.as_ref()).collect();
-        call.seeing_nulls().write_lists(&sources, |row, out| {
-            out.extend(call.args.iter().map(|arg| arg.index(row)).enumerate());
-            Ok(true)
-        })
+        let items = row_by_row(call, 0..call.args.len())?;
+        list_array(call.output, offsets(&vec![call.args.len(); call.rows])?, None, items)
     });
     Ok(apply(kernel, items, TypeKind::Array(Box::new(element)).not_null(), &context.zone))
+}
+
+/// The values that some arguments have in the first row, then in the second, and so on.
+fn row_by_row(call: &Call, positions: Range<usize>) -> Result<ArrayRef> {
+    let args = &call.args[positions.clone()];
+    if args.len() == 1 {
+        return call.column(positions.start);
+    }
+    let mut picks = vec![(0, 0); call.rows * args.len()];
+    for (source, arg) in args.iter().enumerate() {
+        (0..call.rows).for_each(|row| picks[row * args.len() + source] = (source, arg.index(row)));
+    }
+    Ok(interleave(&args.iter().map(|arg| arg.array.as_ref()).collect::<Vec<_>>(), &picks)?)
 }
 
 /// A map of keys and values that are given in turn.
@@ -46,12 +58,7 @@ pub(crate) fn map(items: Vec<Typed>, context: &Context) -> Result<Typed> {
 /// Takes all the keys, then all the values.
 fn build_map(call: &Call) -> Result<ArrayRef> {
     let size = call.args.len() / 2;
-    let mut columns = Vec::new();
-    for half in call.args.chunks(size) {
-        let sources: Vec<_> = half.iter().map(|arg| arg.array.as_ref()).collect();
-        let picks = (0..call.rows).flat_map(|row| half.iter().map(move |arg| arg.index(row)).enumerate());
-        columns.push(interleave(&sources, &picks.collect::<Vec<_>>())?);
-    }
+    let columns = vec![row_by_row(call, 0..size)?, row_by_row(call, size..2 * size)?];
     write_maps(&call.seeing_nulls(), &[&entries(call.output, columns)?], |row, out| {
         out.extend((row * size..(row + 1) * size).map(|entry| (0, entry)));
         Ok(true)

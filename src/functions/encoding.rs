@@ -1,5 +1,7 @@
 //! Character codes, notations, character sets and hashes.
 
+use std::hint::select_unpredictable;
+
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use datafusion::arrow::array::ArrayRef;
@@ -9,6 +11,7 @@ use sha1::Sha1;
 use sha2::{Sha224, Sha256, Sha384, Sha512};
 
 use super::math::unsigned_nan;
+use super::strings::{map_text, repair_utf8};
 use super::table::Parameter::*;
 use super::table::Returns::{Derived, NotNull, Nullable, Strict};
 use super::table::{Function, function};
@@ -68,12 +71,19 @@ const fn hash(name: &'static str, length: u32, kernel: Compute, summary: &'stati
     function(name, &[Text, Or, Bytes], Strict(TypeKind::Char(length)), kernel, summary)
 }
 
-pub(super) const UPPER_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
-const LOWER_DIGITS: &[u8; 16] = b"0123456789abcdef";
+/// The hexadecimal digit of a number below 16. `ten` is `a` or `A`.
+#[inline(always)]
+fn hex_digit(value: u8, ten: u8) -> u8 {
+    value + select_unpredictable(value < 10, b'0', ten - 10)
+}
 
-#[inline]
-pub(super) fn write_hex(out: &mut Vec<u8>, bytes: &[u8], digits: &[u8; 16]) {
-    out.extend(bytes.iter().flat_map(|byte| [digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]]));
+#[inline(always)]
+pub(super) fn write_hex(out: &mut Vec<u8>, bytes: &[u8], ten: u8) {
+    let start = out.len();
+    out.resize(start + 2 * bytes.len(), 0);
+    for (pair, byte) in out[start..].as_chunks_mut().0.iter_mut().zip(bytes) {
+        *pair = [hex_digit(byte >> 4, ten), hex_digit(byte & 15, ten)];
+    }
 }
 
 /// The byte of two hexadecimal digits.
@@ -109,7 +119,7 @@ fn digits(call: &Call, bits: u32) -> Result<ArrayRef> {
     call.write_texts(|row, out| {
         let value = values.at(row) as u64;
         let places = (0..=(value | 1).ilog2() / bits).rev();
-        out.extend(places.map(|place| UPPER_DIGITS[(value >> (place * bits)) as usize & ((1 << bits) - 1)]));
+        out.extend(places.map(|place| b"0123456789ABCDEF"[(value >> (place * bits)) as usize & ((1 << bits) - 1)]));
         Ok(true)
     })
 }
@@ -118,7 +128,7 @@ fn hex(call: &Call) -> Result<ArrayRef> {
     if call.args[0].kind.is_integer() {
         return digits(call, 4);
     }
-    super::strings::map_text(call, |text, out| write_hex(out, text.as_bytes(), UPPER_DIGITS))
+    map_text(call, |text, out| write_hex(out, text.as_str().as_bytes(), b'A'))
 }
 
 fn unhex(call: &Call) -> Result<ArrayRef> {
@@ -148,11 +158,10 @@ fn to_base64(call: &Call) -> Result<ArrayRef> {
 }
 
 fn from_base64(call: &Call) -> Result<ArrayRef> {
-    let mut decoded = Vec::new();
     map_bytes(call, |_, bytes, out| {
-        decoded.clear();
-        BASE64.decode_vec(bytes, &mut decoded).map_err(|error| failed!("Illegal Base64 in FROM_BASE64: {error}"))?;
-        super::strings::append(out, &String::from_utf8_lossy(&decoded))
+        let start = out.len();
+        BASE64.decode_vec(bytes, out).map_err(|error| failed!("Illegal Base64 in FROM_BASE64: {error}"))?;
+        repair_utf8(out, start)
     })
 }
 
@@ -216,6 +225,12 @@ fn encode(call: &Call) -> Result<ArrayRef> {
 
 fn decode(call: &Call) -> Result<ArrayRef> {
     let mut charsets = call.compiled(1, "", charset);
+    if call.args[1].is_constant()
+        && matches!(charsets.at(0), Ok(Charset::Other(encoding)) if *encoding == encoding_rs::UTF_8)
+        && let Some(texts) = call.bytes_as_texts(0)
+    {
+        return Ok(texts);
+    }
     map_bytes(call, |row, bytes, out| {
         let text = match charsets.at(row).clone()? {
             Charset::Bytes(last) => {
@@ -232,12 +247,12 @@ fn decode(call: &Call) -> Result<ArrayRef> {
             Charset::Utf16 { .. } => encoding_rs::UTF_16BE.decode_without_bom_handling(bytes).0,
             Charset::Other(encoding) => encoding.decode_without_bom_handling(bytes).0,
         };
-        super::strings::append(out, &text)
+        ensure_room(out, text.len()).map(|()| out.extend_from_slice(text.as_bytes()))
     })
 }
 
 fn write_digest<D: Digest>(bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {
-    write_hex(out, &D::digest(bytes), LOWER_DIGITS);
+    write_hex(out, &D::digest(bytes), b'a');
     Ok(())
 }
 
@@ -304,9 +319,10 @@ fn hash_code(call: &Call) -> Result<ArrayRef> {
 }
 
 fn uuid(call: &Call) -> Result<ArrayRef> {
-    let mut generator = rand::rng();
-    call.write_texts(|_, out| {
-        let id = uuid::Builder::from_random_bytes(rand::Rng::random::<u128>(&mut generator).to_le_bytes()).into_uuid();
+    let mut drawn = vec![[0; 16]; call.rows];
+    rand::RngCore::fill_bytes(&mut rand::rng(), drawn.as_flattened_mut());
+    call.write_texts(|row, out| {
+        let id = uuid::Builder::from_random_bytes(drawn[row]).into_uuid();
         out.extend_from_slice(id.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()).as_bytes());
         Ok(true)
     })

@@ -61,13 +61,13 @@ fn listed(args: &[Typed], field: Option<usize>) -> FlinkType {
 }
 
 fn list(call: &Call, field: Option<usize>) -> Result<ArrayRef> {
-    let (lengths, pairs) = call.lists(0).packed(call)?;
+    let (offsets, pairs) = if field == Some(1) { call.stored_lists(0) } else { call.lists(0) }.packed(call)?;
     let columns = pairs.as_struct().columns();
     let items = match field {
         Some(field) => columns[field].clone(),
         None => entries(call.args[0].kind, columns.to_vec())?,
     };
-    list_array(call.output, &lengths, call.column(0)?.logical_nulls(), items)
+    list_array(call.output, offsets, call.column(0)?.logical_nulls(), items)
 }
 
 fn union(call: &Call) -> Result<ArrayRef> {

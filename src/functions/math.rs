@@ -94,19 +94,18 @@ fn modulo(mut args: Vec<Typed>, context: &Context) -> Result<Typed> {
     arithmetic::apply(BinaryOp::Modulo, args.remove(0), args.remove(0), context)
 }
 
-pub(super) fn of_one(call: &Call, compute: fn(f64) -> f64) -> Result<ArrayRef> {
-    let values = call.floats(0);
-    call.write_floats(|row| Ok(Some(unsigned_nan(compute(values.at(row))))))
+pub(super) fn of_one(call: &Call, compute: impl Fn(f64) -> f64) -> Result<ArrayRef> {
+    call.finish_floats(call.floats(0).map(move |value| unsigned_nan(compute(value))))
 }
 
 /// The processor gives NaN a sign, by which Arrow would sort it first. In Java it is always last.
+#[inline(always)]
 pub(super) fn unsigned_nan(value: f64) -> f64 {
     if value.is_nan() { f64::NAN.copysign(1.0) } else { value }
 }
 
 pub(super) fn of_two(call: &Call, compute: impl Fn(f64, f64) -> f64) -> Result<ArrayRef> {
-    let (left, right) = (call.floats(0), call.floats(1));
-    call.write_floats(|row| Ok(Some(unsigned_nan(compute(left.at(row), right.at(row))))))
+    call.finish_floats(call.floats(0).zip(&call.floats(1), move |a, b| unsigned_nan(compute(a, b))))
 }
 
 fn log(call: &Call) -> Result<ArrayRef> {
@@ -131,7 +130,7 @@ fn sign(call: &Call) -> Result<ArrayRef> {
     map_number(
         call,
         i64::signum,
-        |value| value.signum() * one,
+        move |value| if value == 0 { 0 } else { (one ^ (value >> 127)) - (value >> 127) },
         |value| if value == 0.0 { value } else { value.signum() },
     )
 }

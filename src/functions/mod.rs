@@ -10,6 +10,7 @@ mod bitmaps;
 mod comparison;
 pub(crate) mod conditional;
 pub(crate) mod constructors;
+mod eager_case;
 mod encoding;
 pub(crate) mod json;
 pub(crate) mod like;
@@ -34,6 +35,7 @@ pub(crate) use comparison::{comparable, in_list, is_ordered};
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::lit;
+pub(crate) use eager_case::with_eager_cases;
 #[cfg(feature = "ballista")]
 pub(crate) use table::kernels;
 pub(crate) use table::{call, is_builtin, names, unknown};

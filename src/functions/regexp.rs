@@ -12,7 +12,7 @@ use super::table::{Function, function};
 use crate::error::{Result, failed};
 use crate::java::chars::utf16_length;
 use crate::java::regex::{Found, Regex};
-use crate::kernel::{Call, list_array, write_maps};
+use crate::kernel::{Call, list_array, offsets, write_maps};
 use crate::types::TypeKind;
 
 const STRING: TypeKind = TypeKind::STRING;
@@ -73,6 +73,7 @@ fn extract(call: &Call) -> Result<ArrayRef> {
     let (mut patterns, groups) = (call.compiled(1, "", Regex::compile), call.integers_or(2, 0));
     call.write_slices(&call.texts(0), |row, text| {
         let Some((regex, group)) = with_group(patterns.at(row), groups.at(row)) else { return Ok(None) };
+        let text = text.as_str();
         Ok(regex.find(text, 0, group)?.and_then(|found| text.get(found.group?)))
     })
 }
@@ -81,24 +82,25 @@ fn extract_all(call: &Call) -> Result<ArrayRef> {
     let (mut patterns, groups) = (call.compiled(1, "", Regex::compile), call.integers_or(2, 1));
     let (lengths, nulls, parts) = call.write_slice_lists(&call.texts(0), |row, text, parts| {
         let Some((regex, group)) = with_group(patterns.at(row), groups.at(row)) else { return Ok(false) };
+        let text = text.as_str();
         regex.find_all(text, group, |found| {
             parts.push(found.group.and_then(|group| text.get(group)));
             Ok(())
         })?;
         Ok(true)
     })?;
-    list_array(call.output, &lengths, nulls, parts)
+    list_array(call.output, offsets(&lengths)?, nulls, parts)
 }
 
 fn replace(call: &Call) -> Result<ArrayRef> {
     let (texts, mut patterns, replacements) = (call.texts(0), call.compiled(1, "", Regex::compile), call.texts(2));
     call.write_texts(|row, out| {
-        let (Some(regex), text, mut copied) = (patterns.at(row), texts.at(row), 0) else { return Ok(false) };
-        regex.find_all(text, 0, |Found { whole, .. }| {
-            append(out, &text[std::mem::replace(&mut copied, whole.end)..whole.start])?;
-            append(out, replacements.at(row))
+        let (Some(regex), text, mut copied) = (patterns.at(row), texts.padded(row), 0) else { return Ok(false) };
+        regex.find_all(text.as_str(), 0, |Found { whole, .. }| {
+            append(out, text.before(whole.start).after(std::mem::replace(&mut copied, whole.end)))?;
+            append(out, replacements.padded(row))
         })?;
-        append(out, &text[copied..]).map(|()| true)
+        append(out, text.after(copied)).map(|()| true)
     })
 }
 
@@ -117,8 +119,8 @@ fn count(call: &Call) -> Result<ArrayRef> {
 fn position(call: &Call) -> Result<ArrayRef> {
     let (texts, mut patterns) = (call.texts(0), call.compiled(1, "", Regex::compile));
     call.write_integers(|row| {
-        let (Some(regex), text) = (patterns.at(row), texts.at(row)) else { return Ok(None) };
-        let before = regex.find(text, 0, 0)?.map(|found| &text[..found.whole.start]);
+        let (Some(regex), text) = (patterns.at(row), texts.padded(row)) else { return Ok(None) };
+        let before = regex.find(text.as_str(), 0, 0)?.map(|found| text.before(found.whole.start));
         Ok(Some(before.map_or(0, |before| utf16_length(before) as i64 + 1)))
     })
 }
@@ -131,7 +133,7 @@ fn to_map(call: &Call) -> Result<ArrayRef> {
         let (Some(between), Some(within)) = (between.at(row), within.at(row)) else {
             return Err(failed!("A delimiter of STR_TO_MAP is not a valid regular expression."));
         };
-        split(between, text, &mut pairs)?;
+        split(between, text.as_str(), &mut pairs)?;
         for pair in &pairs {
             match within.find(pair, 0, 0)? {
                 Some(Found { whole, .. }) => parts.extend([pair.get(..whole.start), pair.get(whole.end..)]),

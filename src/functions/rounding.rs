@@ -54,25 +54,22 @@ fn whole_type(args: &mut [Typed], _: &Context) -> Result<FlinkType> {
 fn round(call: &Call, rounding: Rounding) -> Result<ArrayRef> {
     /// No number has digits further from its point.
     const FURTHEST: i64 = 400;
-    let places = call.integers_or(1, 0);
-    let places = |row| places.at(row).clamp(-FURTHEST, FURTHEST) as i32;
+    let places = call.integers_or(1, 0).map(|places| places.clamp(-FURTHEST, FURTHEST) as i32);
     if let Float | Double = call.output {
         let values = call.floats(0);
-        return call.write_floats(|row| {
-            Ok(Some(match rounding {
-                Rounding::Floor => values.at(row).floor(),
-                Rounding::Ceiling => values.at(row).ceil(),
-                _ => round_double(values.at(row), places(row), rounding),
-            }))
-        });
+        return match rounding {
+            Rounding::Floor => call.finish_floats(values.map(f64::floor)),
+            Rounding::Ceiling => call.finish_floats(values.map(f64::ceil)),
+            _ => call.write_floats(|row| Ok(Some(round_double(values.at(row), places.at(row), rounding)))),
+        };
     }
     let ((values, from), to) = (call.decimals(0), call.output.exact_digits().map_or(0, |(_, scale)| scale));
-    let rounded = |row| {
-        let kept = places(row).min(from.into());
-        rescale(rescale(values.at(row), kept - i32::from(from), rounding)?, i32::from(to) - kept, rounding)
-    };
-    if call.output.is_integer() {
-        return call.write_integers(|row| Ok(rounded(row).map(|value| value as i64)));
+    let (from, to) = (i32::from(from), i32::from(to));
+    if places.constant().is_some_and(|places| places.min(from) == to) {
+        return call.write_rescaled(rounding);
     }
-    call.write_decimals(|row| Ok(rounded(row)))
+    call.write_decimals(|row| {
+        let kept = places.at(row).min(from);
+        Ok(rescale(values.at(row), kept - from, rounding).and_then(|rounded| rescale(rounded, to - kept, rounding)))
+    })
 }

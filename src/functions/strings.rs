@@ -1,5 +1,6 @@
 //! Functions that measure, change and join character strings.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use datafusion::arrow::array::ArrayRef;
@@ -9,6 +10,7 @@ use super::table::Returns::{Derived, NotNull, Nullable, Strict};
 use super::table::{Function, function};
 use super::{Context, cannot_apply, first_type, strict, types};
 use crate::cast::{Style, text_writer};
+use crate::cpu::Padded;
 use crate::error::{Result, invalid, unsupported};
 use crate::java::chars::{push_char, push_utf16_range, trim_controls, utf16_length};
 use crate::java::printf::{Operand, Template};
@@ -105,47 +107,49 @@ pub(super) static FUNCTIONS: &[Function] = &[
 
 fn length(call: &Call) -> Result<ArrayRef> {
     let texts = call.texts(0);
-    call.write_integers(|row| Ok(Some(texts.char_count(row) as i64)))
+    call.write_integers(|row| Ok(Some(texts.padded(row).char_count() as i64)))
 }
 
 /// Gives each text of the first argument to `append`.
-pub(super) fn map_text(call: &Call, mut append: impl FnMut(&str, &mut Vec<u8>)) -> Result<ArrayRef> {
+pub(super) fn map_text(call: &Call, mut append: impl FnMut(Padded, &mut Vec<u8>)) -> Result<ArrayRef> {
     let texts = call.texts(0);
     call.write_texts(|row, out| {
-        append(texts.at(row), out);
+        append(texts.padded(row), out);
         Ok(true)
     })
 }
 
 fn upper(call: &Call) -> Result<ArrayRef> {
     map_text(call, |text, out| match text.is_ascii() {
-        true => out.extend(text.bytes().map(|byte| byte.to_ascii_uppercase())),
-        false => text.chars().flat_map(char::to_uppercase).for_each(|upper| push_char(out, upper)),
+        true => text.append_mapped(out, |byte| byte.to_ascii_uppercase()),
+        false => text.as_str().chars().flat_map(char::to_uppercase).for_each(|upper| push_char(out, upper)),
     })
 }
 
 fn lower(call: &Call) -> Result<ArrayRef> {
     map_text(call, |text, out| match text.is_ascii() {
-        true => out.extend(text.bytes().map(|byte| byte.to_ascii_lowercase())),
+        true => text.append_mapped(out, |byte| byte.to_ascii_lowercase()),
         // A final sigma depends on its neighbours, so this cannot go by characters.
-        false => out.extend_from_slice(text.to_lowercase().as_bytes()),
+        false => out.extend_from_slice(text.as_str().to_lowercase().as_bytes()),
     })
 }
 
 fn capitalize(call: &Call) -> Result<ArrayRef> {
     map_text(call, |text, out| {
         let mut in_word = false;
-        out.extend(text.bytes().map(|byte| match std::mem::replace(&mut in_word, byte.is_ascii_alphanumeric()) {
-            true => byte.to_ascii_lowercase(),
-            false => byte.to_ascii_uppercase(),
+        out.extend(text.as_str().bytes().map(|byte| {
+            match std::mem::replace(&mut in_word, byte.is_ascii_alphanumeric()) {
+                true => byte.to_ascii_lowercase(),
+                false => byte.to_ascii_uppercase(),
+            }
         }));
     })
 }
 
 fn reverse(call: &Call) -> Result<ArrayRef> {
     map_text(call, |text, out| match text.is_ascii() {
-        true => out.extend(text.bytes().rev()),
-        false => text.chars().rev().for_each(|character| push_char(out, character)),
+        true => out.extend(text.as_str().bytes().rev()),
+        false => text.as_str().chars().rev().for_each(|character| push_char(out, character)),
     })
 }
 
@@ -172,35 +176,48 @@ pub(super) fn concatenate(left: Typed, right: Typed, context: &Context) -> Resul
 
 fn concat(call: &Call) -> Result<ArrayRef> {
     let parts: Vec<_> = (0..call.args.len()).map(|position| call.texts(position)).collect();
-    call.write_texts(|row, out| parts.iter().try_for_each(|part| append(out, part.at(row))).map(|()| true))
+    call.write_texts(|row, out| parts.iter().try_for_each(|part| append(out, part.padded(row))).map(|()| true))
 }
 
 /// Appends text whose amount a query can multiply.
-#[inline]
-pub(super) fn append(out: &mut Vec<u8>, text: &str) -> Result<()> {
+#[inline(always)]
+pub(super) fn append(out: &mut Vec<u8>, text: Padded) -> Result<()> {
     ensure_room(out, text.len())?;
-    out.extend_from_slice(text.as_bytes());
+    text.append_to(out);
     Ok(())
+}
+
+/// Puts U+FFFD in the place of the bytes from `start` on that are not UTF-8.
+#[inline]
+pub(super) fn repair_utf8(out: &mut Vec<u8>, start: usize) -> Result<()> {
+    if !out[start..].is_ascii()
+        && let Cow::Owned(repaired) = String::from_utf8_lossy(&out[start..])
+    {
+        out.splice(start.., repaired.into_bytes());
+    }
+    ensure_room(out, 0)
 }
 
 fn concat_with(call: &Call) -> Result<ArrayRef> {
     let parts: Vec<_> = (0..call.args.len()).map(|position| call.texts(position)).collect();
     call.strict_in([0]).write_texts(|row, out| {
         for (written, position) in (1..parts.len()).filter(|position| !call.args[*position].is_null(row)).enumerate() {
-            append(out, if written > 0 { parts[0].at(row) } else { "" })?;
-            append(out, parts[position].at(row))?;
+            if written > 0 {
+                append(out, parts[0].padded(row))?;
+            }
+            append(out, parts[position].padded(row))?;
         }
         Ok(true)
     })
 }
 
-fn append_times(out: &mut Vec<u8>, text: &str, times: usize) -> Result<()> {
+fn append_times(out: &mut Vec<u8>, text: Padded, times: usize) -> Result<()> {
     let (start, total) = (out.len(), text.len().saturating_mul(times));
     ensure_room(out, total)?;
-    match text.as_bytes() {
+    match text.as_str().as_bytes() {
         _ if total == 0 => {}
         [byte] => out.resize(start + total, *byte),
-        bytes => out.extend_from_slice(bytes),
+        _ => text.append_to(out),
     }
     while out.len() < start + total {
         out.extend_from_within(start..start + (out.len() - start).min(start + total - out.len()));
@@ -210,21 +227,21 @@ fn append_times(out: &mut Vec<u8>, text: &str, times: usize) -> Result<()> {
 
 fn repeat(call: &Call) -> Result<ArrayRef> {
     let (texts, times) = (call.texts(0), call.integers(1));
-    call.write_texts(|row, out| append_times(out, texts.at(row), times.at(row).max(0) as usize).map(|()| true))
+    call.write_texts(|row, out| append_times(out, texts.padded(row), times.at(row).max(0) as usize).map(|()| true))
 }
 
 fn pad(call: &Call, on_left: bool) -> Result<ArrayRef> {
     let (texts, lengths, fillers) = (call.texts(0), call.integers(1), call.texts(2));
     call.write_texts(|row, out| {
-        let (text, filler) = (texts.at(row), fillers.at(row));
+        let (text, filler) = (texts.padded(row), fillers.padded(row));
         let (Ok(length), period @ 1..) = (usize::try_from(lengths.at(row)), utf16_length(filler)) else {
             return Ok(false);
         };
         let missing = length.saturating_sub(utf16_length(text));
-        push_utf16_range(out, if on_left { "" } else { text }, 0, length);
+        push_utf16_range(out, text, 0, if on_left { 0 } else { length });
         append_times(out, filler, missing / period)?;
         push_utf16_range(out, filler, 0, missing % period);
-        push_utf16_range(out, if on_left { text } else { "" }, 0, length);
+        push_utf16_range(out, text, 0, if on_left { length } else { 0 });
         Ok(true)
     })
 }
@@ -232,9 +249,9 @@ fn pad(call: &Call, on_left: bool) -> Result<ArrayRef> {
 fn replace(call: &Call) -> Result<ArrayRef> {
     let (texts, needles, replacements) = (call.texts(0), call.needles(1), call.texts(2));
     call.write_texts(|row, out| {
-        let (mut rest, needle, replacement) = (texts.at(row), needles.at(row), replacements.at(row));
+        let (mut rest, needle, replacement) = (texts.padded(row), needles.at(row), replacements.padded(row));
         if needle.text.is_empty() {
-            for character in rest.chars() {
+            for character in rest.as_str().chars() {
                 append(out, replacement)?;
                 push_char(out, character);
             }
@@ -323,11 +340,11 @@ fn elt_type(args: &mut [Typed], _: &Context) -> Result<FlinkType> {
 }
 
 fn elt(call: &Call) -> Result<ArrayRef> {
-    let (positions, choices) = (call.integers(0), &call.args[1..]);
-    call.strict_in([0]).write_picks(&choices.iter().map(|choice| choice.array.as_ref()).collect::<Vec<_>>(), |row| {
-        let place = usize::try_from(positions.at(row)).ok().and_then(|position| position.checked_sub(1));
-        Ok(place.and_then(|place| Some((place, choices.get(place)?.index(row)))))
-    })
+    let positions = call.integers(0);
+    let choose = |others, (place, choice)| {
+        call.blend(&call.where_holds(positions.clone(), move |position| position == place), choice, &others)
+    };
+    call.strict_in([0]).finish_argument(&(1..).zip(&call.args[1..]).try_fold(call.null(), choose)?)
 }
 
 /// Tests text that is not empty. For a number, the type alone decides. NULL is false.

@@ -7,9 +7,10 @@ use super::table::Parameter::*;
 use super::table::Returns::{Derived, Nullable, Strict};
 use super::table::{Function, function};
 use super::{Context, cannot_apply, strict, types};
+use crate::cpu::Padded;
 use crate::error::{Result, failed};
-use crate::java::chars::{Needle, char_count, push_utf16_range, split_chars, utf16_length};
-use crate::kernel::{Call, Effect, apply, kernel, list_array};
+use crate::java::chars::{push_utf16_range, utf16_length};
+use crate::kernel::{Call, Effect, Needle, apply, kernel, list_array, offsets};
 use crate::typed::Typed;
 use crate::types::{FlinkType, MAX_LENGTH, TypeKind};
 
@@ -114,23 +115,24 @@ fn substring(call: &Call) -> Result<ArrayRef> {
         let Ok(length) = usize::try_from(lengths.at(row)) else { return Ok(None) };
         let skipped = match starts.at(row) {
             start @ 0.. => Some((start as usize).saturating_sub(1)),
-            start => texts.char_count(row).checked_sub(start.unsigned_abs() as usize),
+            start => text.char_count().checked_sub(start.unsigned_abs() as usize),
         };
-        Ok(Some(skipped.map_or("", |skipped| split_chars(split_chars(text, skipped).1, length).0)))
+        Ok(Some(skipped.map_or("", |skipped| text.split_chars(skipped).1.split_chars(length).0.as_str())))
     })
 }
 
 fn left(call: &Call) -> Result<ArrayRef> {
     let lengths = call.integers(1);
-    call.write_slices(&call.texts(0), |row, text| Ok(Some(split_chars(text, lengths.at(row).max(0) as usize).0)))
+    call.write_slices(&call.texts(0), |row, text| {
+        Ok(Some(text.split_chars(lengths.at(row).max(0) as usize).0.as_str()))
+    })
 }
 
 fn right(call: &Call) -> Result<ArrayRef> {
     let (texts, lengths) = (call.texts(0), call.integers(1));
     call.write_slices(&texts, |row, text| {
-        let count = texts.char_count(row);
-        let skipped = count.saturating_sub(lengths.at(row).max(0) as usize);
-        Ok(Some(if count == text.len() { &text[skipped..] } else { split_chars(text, skipped).1 }))
+        let skipped = text.char_count().saturating_sub(lengths.at(row).max(0) as usize);
+        Ok(Some(text.split_chars(skipped).1.as_str()))
     })
 }
 
@@ -163,7 +165,7 @@ fn trim_both(call: &Call) -> Result<ArrayRef> {
 fn trimmed(call: &Call, leading: bool, trailing: bool) -> Result<ArrayRef> {
     let sets = call.texts_or(1, " ");
     call.write_slices(&call.texts(0), |row, text| {
-        let set = sets.at(row);
+        let (text, set) = (text.as_str(), sets.at(row));
         let listed = |character| set.chars().any(|member| member == character);
         let text = if leading { text.trim_start_matches(listed) } else { text };
         Ok(Some(if trailing { text.trim_end_matches(listed) } else { text }))
@@ -183,7 +185,7 @@ pub(crate) fn overlay(args: Vec<Typed>, context: &Context) -> Result<Typed> {
         let (texts, replacements, starts, lengths) =
             (call.texts(0), call.texts(1), call.integers(2), call.integers_or(3, 0));
         call.write_texts(|row, out| {
-            let (text, replacement, start) = (texts.at(row), replacements.at(row), starts.at(row));
+            let (text, replacement, start) = (texts.padded(row), replacements.padded(row), starts.at(row));
             if !(1..=utf16_length(text) as i64).contains(&start) {
                 return append(out, text).map(|()| true);
             }
@@ -198,25 +200,27 @@ pub(crate) fn overlay(args: Vec<Typed>, context: &Context) -> Result<Typed> {
 }
 
 /// The position, from 1, of the first occurrence at or after `from`; or 0. As in Flink, empty text is always at 1.
-#[inline]
-fn position(needle: Needle, text: &str, from: i64) -> i64 {
+#[inline(always)]
+fn position(needle: Needle, text: Padded, from: i64) -> i64 {
     let skipped = (from.max(1) - 1) as usize;
-    match needle.split_once(split_chars(text, skipped).1) {
-        _ if needle.text.is_empty() => 1,
-        Some((before, _)) => (skipped + char_count(before) + 1) as i64,
-        None => 0,
-    }
+    let rest = if skipped == 0 { text } else { text.split_chars(skipped).1 };
+    let (found, is_ascii) = (rest.find(needle.text, needle.finder), rest.is_ascii());
+    let count = |bytes| if is_ascii { bytes } else { rest.before(bytes).char_count() };
+    if needle.text.is_empty() { 1 } else { found.map_or(0, |start| (skipped + count(start) + 1) as i64) }
 }
 
 fn locate(call: &Call) -> Result<ArrayRef> {
     let (needles, texts, starts) = (call.needles(0), call.texts(1), call.integers_or(2, 1));
-    call.write_integers(|row| Ok(Some(position(needles.at(row), texts.at(row), starts.at(row)))))
+    call.write_integers(|row| Ok(Some(position(needles.at(row), texts.padded(row), starts.at(row)))))
 }
 
 fn instr(call: &Call) -> Result<ArrayRef> {
     let (texts, sought, needles) = (call.texts(0), call.texts(1), call.needles(1));
+    if !call.has(2) {
+        return call.write_integers(|row| Ok(Some(position(needles.at(row), texts.padded(row), 1))));
+    }
     let (starts, occurrences) = (call.integers_or(2, 1), call.integers_or(3, 1));
-    let nth = |needle: Needle, text: &str, start: i64, occurrence: i64| {
+    let nth = |needle: Needle, text: Padded, start: i64, occurrence: i64| {
         let next = |before: i64, _| Some(position(needle, text, before + 1)).filter(|found| *found > 0);
         (0..occurrence.min(text.len() as i64 + 1)).try_fold(start - 1, next).unwrap_or(0)
     };
@@ -224,17 +228,26 @@ fn instr(call: &Call) -> Result<ArrayRef> {
     call.write_integers(|row| match (starts.at(row), occurrences.at(row)) {
         (_, ..=0) => Err(failed!("The occurrence in INSTR must be positive.")),
         (0, _) => Ok(Some(0)),
-        (start @ 1.., occurrence) => Ok(Some(nth(needles.at(row), texts.at(row), start, occurrence))),
+        (start @ 1.., occurrence) => Ok(Some(nth(needles.at(row), texts.padded(row), start, occurrence))),
         (start, occurrence) => {
             for (backward, of) in reversed.iter_mut().zip([&texts, &sought]) {
                 backward.clear();
                 backward.extend(of.at(row).chars().rev());
             }
             let [text, needle] = &reversed;
-            Ok(Some(match nth(Needle { text: needle, finder: None }, text, start.saturating_neg(), occurrence) {
-                0 => 0,
-                from_end => texts.char_count(row) as i64 + 2 - from_end - sought.char_count(row) as i64,
-            }))
+            Ok(Some(
+                match nth(
+                    Needle { text: needle, finder: None },
+                    text.as_str().into(),
+                    start.saturating_neg(),
+                    occurrence,
+                ) {
+                    0 => 0,
+                    from_end => {
+                        texts.padded(row).char_count() as i64 + 2 - from_end - sought.padded(row).char_count() as i64
+                    }
+                },
+            ))
         }
     })
 }
@@ -246,21 +259,22 @@ fn test(call: &Call, holds: impl Fn(&[u8], &[u8]) -> bool) -> Result<ArrayRef> {
 
 fn split_index(call: &Call) -> Result<ArrayRef> {
     let (texts, indexes) = (call.texts(0), call.integers(2));
-    let index = |row, text: &str| usize::try_from(indexes.at(row)).ok().filter(|_| !text.is_empty());
+    let index = |row, text: Padded| usize::try_from(indexes.at(row)).ok().filter(|_| text.len() > 0);
     if call.args[1].kind.is_integer() {
         let codes = call.integers(1);
         let separator = |row| u8::try_from(codes.at(row)).ok().filter(|code| *code > 0).map(char::from);
-        return call
-            .write_slices(&texts, |row, text| Ok(separator(row).and_then(|at| text.split(at).nth(index(row, text)?))));
+        return call.write_slices(&texts, |row, text| {
+            Ok(separator(row).and_then(|at| text.as_str().split(at).nth(index(row, text)?)))
+        });
     }
     let separators = call.needles(1);
     call.write_slices(&texts, |row, text| {
         let (Some(index), separator) = (index(row, text), separators.at(row)) else { return Ok(None) };
         if separator.text.is_empty() {
-            return Ok(text.split(char::is_whitespace).nth(index));
+            return Ok(text.as_str().split(char::is_whitespace).nth(index));
         }
         let rest = (0..index).try_fold(text, |rest, _| Some(separator.split_once(rest)?.1));
-        Ok(rest.map(|rest| separator.split_once(rest).map_or(rest, |(part, _)| part)))
+        Ok(rest.map(|rest| separator.split_once(rest).map_or(rest, |(part, _)| part).as_str()))
     })
 }
 
@@ -268,16 +282,16 @@ fn split(call: &Call) -> Result<ArrayRef> {
     let separators = call.needles(1);
     let (lengths, nulls, parts) = call.write_slice_lists(&call.texts(0), |row, mut rest, parts| {
         let separator = separators.at(row);
-        if separator.text.is_empty() || rest.is_empty() {
-            parts.extend(rest.split_inclusive(|_| true).map(Some));
+        if separator.text.is_empty() || rest.len() == 0 {
+            parts.extend(rest.as_str().split_inclusive(|_| true).map(Some));
             return Ok(true);
         }
         while let Some((part, after)) = separator.split_once(rest) {
-            parts.push(Some(part));
+            parts.push(Some(part.as_str()));
             rest = after;
         }
-        parts.push(Some(rest));
+        parts.push(Some(rest.as_str()));
         Ok(true)
     })?;
-    list_array(call.output, &lengths, nulls, parts)
+    list_array(call.output, offsets(&lengths)?, nulls, parts)
 }

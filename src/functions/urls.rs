@@ -2,8 +2,8 @@
 
 use datafusion::arrow::array::ArrayRef;
 
-use super::encoding::{UPPER_DIGITS, read_hex, write_hex};
-use super::strings::{append, map_text};
+use super::encoding::{read_hex, write_hex};
+use super::strings::{map_text, repair_utf8};
 use super::table::Parameter::*;
 use super::table::Returns::Nullable;
 use super::table::{Function, function};
@@ -32,7 +32,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
 fn parse_url(call: &Call) -> Result<ArrayRef> {
     let (parts, keys) = (call.texts(1), call.texts_or(2, ""));
     call.write_slices(&call.texts(0), |row, url| {
-        let found = url_part(url, parts.at(row));
+        let found = url_part(url.as_str(), parts.at(row));
         if !call.has(2) {
             return Ok(found);
         }
@@ -84,13 +84,13 @@ fn url_part<'t>(url: &'t str, part: &str) -> Option<&'t str> {
 
 fn encode(call: &Call) -> Result<ArrayRef> {
     map_text(call, |text, out| {
-        for byte in text.bytes() {
+        for byte in text.as_str().bytes() {
             match byte {
                 b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'_' | b'.' | b'*' => out.push(byte),
                 b' ' => out.push(b'+'),
                 _ => {
                     out.push(b'%');
-                    write_hex(out, &[byte], UPPER_DIGITS);
+                    write_hex(out, &[byte], b'A');
                 }
             }
         }
@@ -98,22 +98,22 @@ fn encode(call: &Call) -> Result<ArrayRef> {
 }
 
 fn decode(call: &Call) -> Result<ArrayRef> {
-    let (texts, mut decoded) = (call.texts(0), Vec::new());
+    let texts = call.texts(0);
     call.write_texts(|row, out| {
         let mut rest = texts.at(row).as_bytes();
-        decoded.clear();
+        let start = out.len();
         while let Some(at) = memchr::memchr2(b'%', b'+', rest) {
-            decoded.extend_from_slice(&rest[..at]);
+            out.extend_from_slice(&rest[..at]);
             let (byte, after) = match &rest[at..] {
                 [b'+', after @ ..] => (b' ', after),
                 [_, high, low, after @ ..] if let Some(byte) = read_hex([*high, *low]) => (byte, after),
                 _ => return Ok(false),
             };
-            decoded.push(byte);
+            out.push(byte);
             rest = after;
         }
-        decoded.extend_from_slice(rest);
-        append(out, &String::from_utf8_lossy(&decoded)).map(|()| true)
+        out.extend_from_slice(rest);
+        repair_utf8(out, start).map(|()| true)
     })
 }
 

@@ -1,52 +1,62 @@
 //! The proleptic Gregorian calendar on day numbers, for loops where a date object per row is too slow.
 
+use std::hint::select_unpredictable;
+
 use super::Zone;
 
 pub(crate) const NANOS_PER_SECOND: i64 = 1_000_000_000;
 pub(crate) const SECONDS_PER_DAY: i64 = 86_400;
 pub(crate) const MILLIS_PER_DAY: i64 = SECONDS_PER_DAY * 1000;
+pub(crate) const NANOS_PER_DAY: i64 = SECONDS_PER_DAY * NANOS_PER_SECOND;
 
 /// Days in 400 years, after which the calendar repeats.
 const DAYS_PER_ERA: i64 = 146_097;
 /// Days from 0000-03-01 to 1970-01-01. Years are counted from March, which puts the leap day last.
 const EPOCH_SHIFT: i64 = 719_468;
 
-#[inline]
+/// Eras before year 0 from which years are counted: so many that no 32-bit count of days lies earlier.
+const ERAS_BACK: i64 = 14_700;
+const DAYS_FROM_MARCH_TO_JANUARY: u32 = 306;
+
+#[inline(always)]
+fn is_leap(year: i32) -> bool {
+    year & if year % 25 == 0 { 15 } else { 3 } == 0
+}
+
+/// For a month from 1 to 12. It has no branch, since months seldom come in order.
+#[inline(always)]
 pub(crate) fn days_in_month(year: i32, month: u32) -> u32 {
-    match month {
-        2 => 28 + u32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
-    }
+    select_unpredictable(month == 2, 28 + u32::from(is_leap(year)), 30 + ((month ^ (month >> 3)) & 1))
 }
 
 /// The days since 1970-01-01 of a date, or `None` if there is no such date.
-#[inline]
+#[inline(always)]
 pub(crate) fn days_from_date(year: i32, month: u32, day: u32) -> Option<i32> {
     if !(1..=12).contains(&month) || day == 0 || day > days_in_month(year, month) {
         return None;
     }
-    let year = i64::from(year) - i64::from(month <= 2);
-    let (era, year_of_era) = (year.div_euclid(400), year.rem_euclid(400));
-    let day_of_year = i64::from((153 * ((month + 9) % 12) + 2) / 5 + day - 1);
-    let day_of_era = year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year;
-    i32::try_from(era * DAYS_PER_ERA + day_of_era - EPOCH_SHIFT).ok()
+    let years = u32::try_from(i64::from(year) + 400 * ERAS_BACK - i64::from(month <= 2)).ok()?;
+    let day_of_year = (979 * select_unpredictable(month <= 2, month + 12, month) - 2919) / 32 + day - 1;
+    let days = i64::from(years) * 365 + i64::from(years / 4 - years / 100 + years / 400 + day_of_year);
+    i32::try_from(days - ERAS_BACK * DAYS_PER_ERA - EPOCH_SHIFT).ok()
 }
 
-/// The year, month and day of a count of days since 1970-01-01, by the affine functions of Neri and Schneider.
-#[inline]
-pub(crate) fn date_from_days(days: i32) -> (i32, u32, u32) {
-    /// So many that no count is negative.
-    const ERAS_BACK: i64 = 14_700;
-    const DAYS_FROM_MARCH_TO_JANUARY: u32 = 306;
+/// The year that started in the last March, and the days since, by the affine functions of Neri and Schneider.
+#[inline(always)]
+fn since_march(days: i32) -> (i32, u32) {
     const YEAR_FACTOR: u32 = 2_939_745;
     let quarter_days = (i64::from(days) + EPOCH_SHIFT + ERAS_BACK * DAYS_PER_ERA) as u64 * 4 + 3;
     let (century, of_century) = (quarter_days / DAYS_PER_ERA as u64, quarter_days % DAYS_PER_ERA as u64);
     let years = u64::from(YEAR_FACTOR) * (of_century | 3);
-    let day_of_year = years as u32 / YEAR_FACTOR / 4;
+    ((100 * century + (years >> 32)) as i32 - 400 * ERAS_BACK as i32, years as u32 / YEAR_FACTOR / 4)
+}
+
+/// The year, month and day of a count of days since 1970-01-01.
+#[inline(always)]
+pub(crate) fn date_from_days(days: i32) -> (i32, u32, u32) {
+    let (year, day_of_year) = since_march(days);
     let (months, is_next_year) = (2141 * day_of_year + 197_913, day_of_year >= DAYS_FROM_MARCH_TO_JANUARY);
-    let year = (100 * century + (years >> 32)) as i32 - 400 * ERAS_BACK as i32 + i32::from(is_next_year);
-    (year, (months >> 16) - 12 * u32::from(is_next_year), (months & 0xffff) / 2141 + 1)
+    (year + i32::from(is_next_year), (months >> 16) - 12 * u32::from(is_next_year), (months & 0xffff) / 2141 + 1)
 }
 
 /// The day of the week, from 0 for Sunday.
@@ -56,13 +66,15 @@ pub(crate) fn weekday(days: i32) -> u32 {
 }
 
 /// The day of the year, from 1.
-#[inline]
+#[inline(always)]
 pub(crate) fn day_of_year(days: i32) -> u32 {
-    days_from_date(date_from_days(days).0, 1, 1).map_or(1, |first| (days - first + 1) as u32)
+    let (year, day) = since_march(days);
+    let in_next_year = day.wrapping_sub(DAYS_FROM_MARCH_TO_JANUARY);
+    1 + select_unpredictable(day >= DAYS_FROM_MARCH_TO_JANUARY, in_next_year, day + 59 + u32::from(is_leap(year)))
 }
 
 /// The same day some months later, or the last day of that month if it is shorter.
-#[inline]
+#[inline(always)]
 pub(crate) fn add_months(days: i32, months: i64) -> Option<i32> {
     let (year, month, day) = date_from_days(days);
     let total = months.checked_add(i64::from(year) * 12 + i64::from(month) - 1)?;
@@ -78,6 +90,9 @@ pub(crate) struct Moment {
 }
 
 impl Moment {
+    /// No moment that can be stored is this far from the epoch.
+    pub(crate) const LIMIT_SECONDS: i64 = i64::MAX / 1_000_000;
+
     #[inline]
     pub(crate) fn from_seconds(seconds: i64) -> Self {
         Self { seconds, nanos: 0 }
@@ -107,7 +122,7 @@ impl Moment {
     /// Whether 64 bits of microseconds hold it, and so every storage type does.
     #[inline]
     pub(crate) fn is_representable(self) -> bool {
-        self.seconds.unsigned_abs() < i64::MAX as u64 / 1_000_000
+        self.seconds.unsigned_abs() < Self::LIMIT_SECONDS as u64
     }
 
     /// The whole units since the epoch, of which `per_second` make a second.
@@ -173,6 +188,8 @@ mod tests {
             let (year, month, day) = (i32::from(date.year()), date.month() as u32, date.day() as u32);
             assert_eq!(date_from_days(days), (year, month, day));
             assert_eq!(days_from_date(year, month, day), Some(days));
+            assert_eq!(day_of_year(days), date.day_of_year() as u32);
+            assert_eq!(days_in_month(year, month), date.days_in_month() as u32);
         }
         for days in [i32::MIN, i32::MAX] {
             let (year, month, day) = date_from_days(days);

@@ -1,5 +1,7 @@
 //! `BigDecimal` arithmetic on unscaled values. `None` is a result that does not fit in 128 bits.
 
+use std::hint::select_unpredictable;
+
 use datafusion::arrow::datatypes::i256;
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
@@ -31,7 +33,7 @@ pub(crate) enum Rounding {
 }
 
 /// A product. Factors with few enough bits need no overflow check, which is slow on 128 bits.
-#[inline]
+#[inline(always)]
 pub(crate) fn times(a: i128, b: i128) -> Option<i128> {
     match (i64::try_from(a), i64::try_from(b)) {
         (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),
@@ -41,8 +43,8 @@ pub(crate) fn times(a: i128, b: i128) -> Option<i128> {
 }
 
 /// A quotient by a positive divisor.
-#[inline]
-pub(crate) fn rounded_quotient(value: i128, divisor: i128, rounding: Rounding) -> i128 {
+#[inline(always)]
+fn rounded_quotient(value: i128, divisor: i128, rounding: Rounding) -> i128 {
     let (quotient, rest) = match (i64::try_from(value), i64::try_from(divisor)) {
         (Ok(value), Ok(divisor)) => ((value / divisor).into(), (value % divisor).into()),
         _ => (value / divisor, value % divisor),
@@ -53,11 +55,11 @@ pub(crate) fn rounded_quotient(value: i128, divisor: i128, rounding: Rounding) -
         Rounding::Floor => rest < 0,
         Rounding::Ceiling => rest > 0,
     };
-    quotient + if away { value.signum() } else { 0 }
+    quotient + select_unpredictable(away, value >> 127 | 1, 0)
 }
 
 /// The value with `shift` more digits after the point, or fewer if that is negative.
-#[inline]
+#[inline(always)]
 pub(crate) fn rescale(value: i128, shift: i32, rounding: Rounding) -> Option<i128> {
     match power_of_ten(shift.unsigned_abs()) {
         _ if shift == 0 || value == 0 => Some(value),
@@ -100,13 +102,15 @@ pub(crate) fn multiply((a, s): Scaled, (b, t): Scaled, scale: u8) -> Option<i128
     }
 }
 
+/// The first rounding of [`divide`] cannot change the quotient of a smaller dividend.
+pub(crate) const PLAIN_DIVIDEND: i128 = POWERS_OF_TEN[36];
+
 /// A quotient by a divisor other than zero. As in Flink it is rounded to 38 digits, and then to its scale.
-#[inline]
+#[inline(always)]
 pub(crate) fn divide((a, s): Scaled, (b, t): Scaled, scale: u8) -> Option<i128> {
     let shift = i32::from(scale) + i32::from(t) - i32::from(s);
-    // The first rounding cannot change a quotient of a smaller dividend.
     let dividend = (shift >= 0).then(|| rescale(a, shift, Rounding::Down)).flatten();
-    match dividend.filter(|dividend| dividend.unsigned_abs() < POWERS_OF_TEN[36] as u128) {
+    match dividend.filter(|dividend| dividend.unsigned_abs() < PLAIN_DIVIDEND as u128) {
         Some(dividend) => Some(rounded_quotient(dividend * b.signum(), b.checked_abs()?, Rounding::HalfUp)),
         None => Some(divide_long(a, b, shift)? * a.signum() * b.signum()),
     }

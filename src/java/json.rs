@@ -2,12 +2,22 @@
 
 use std::io::Write;
 
+use wide::u8x16;
+
 use super::chars::{bytes_below, bytes_equal};
+use crate::cpu::Padded;
 
 /// Flags, as [`bytes_below`] does, the bytes that cannot stand bare in a string.
 #[inline(always)]
-pub(crate) fn special_bytes(word: [u8; 8]) -> u64 {
+fn special_bytes(word: [u8; 8]) -> u64 {
     bytes_below(word, b' ') | bytes_equal(word, b'"') | bytes_equal(word, b'\\')
+}
+
+/// As [`special_bytes`], with all ones in each such byte.
+#[inline(always)]
+pub(crate) fn are_special(bytes: u8x16) -> u8x16 {
+    let equal = |bytes: u8x16, byte| bytes.simd_eq(u8x16::splat(byte));
+    equal(bytes & u8x16::splat(0xe0), 0) | equal(bytes, b'"') | equal(bytes, b'\\')
 }
 
 #[inline]
@@ -29,6 +39,17 @@ pub(crate) fn write_string(out: &mut Vec<u8>, text: &[u8]) {
             }
         }
     }
+    out.push(b'"');
+}
+
+/// As [`write_string`], with no branch on the length of short text.
+#[inline(always)]
+pub(crate) fn write_padded_string(out: &mut Vec<u8>, text: Padded) {
+    if text.position(are_special).is_some() {
+        return write_string(out, text.as_str().as_bytes());
+    }
+    out.push(b'"');
+    text.append_to(out);
     out.push(b'"');
 }
 

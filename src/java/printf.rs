@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::chars::{push_char, split_chars, utf16_length};
+use super::chars::{first_chars, push_char, utf16_length};
 use super::decimal::{Rounding, rescale, shortest};
 use super::text::{write_float, write_hex_float, write_padded};
 
@@ -158,7 +158,7 @@ impl Field {
             let upper = str::from_utf8(&out[start..]).ok()?.to_uppercase();
             out.splice(start.., upper.bytes());
         }
-        let padding = self.width.saturating_sub(utf16_length(str::from_utf8(&out[start..]).ok()?));
+        let padding = self.width.saturating_sub(utf16_length(str::from_utf8(&out[start..]).ok()?.into()));
         let place = if self.flags.contains('-') { out.len() } else { start };
         out.splice(place..place, std::iter::repeat_n(b' ', padding));
         Some(())
@@ -169,7 +169,7 @@ impl Field {
         let start = out.len();
         write(out)?;
         if let Some(precision) = self.precision {
-            out.truncate(start + split_chars(str::from_utf8(&out[start..]).ok()?, precision).0.len());
+            out.truncate(start + first_chars(str::from_utf8(&out[start..]).ok()?, precision).len());
         }
         Some(())
     }

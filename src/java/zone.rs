@@ -88,6 +88,10 @@ impl Zone {
         &self.name
     }
 
+    pub(crate) fn is_always_utc(&self) -> bool {
+        self.fixed == Some(0)
+    }
+
     /// The seconds that the wall clock is ahead of UTC at an instant, given in seconds since the epoch.
     #[inline]
     pub(crate) fn offset_at_instant(&self, seconds: i64) -> i64 {

@@ -7,9 +7,8 @@ use hashbrown::HashMap;
 use memchr::memmem::Finder;
 use parking_lot::Mutex;
 
-use super::Call;
-use super::read::Texts;
-use crate::java::chars::Needle;
+use super::{Call, Texts};
+use crate::cpu::Padded;
 
 /// Patterns that come from a column can all differ, so the cache starts afresh at this size.
 const CAPACITY: usize = 128;
@@ -35,8 +34,25 @@ pub(crate) struct Needles {
     constant: Option<Finder<'static>>,
 }
 
+/// Text to search for.
+#[derive(Clone, Copy)]
+pub(crate) struct Needle<'a> {
+    pub text: &'a str,
+    /// Made once, for text that many rows search for.
+    pub finder: Option<&'a Finder<'a>>,
+}
+
+impl Needle<'_> {
+    /// The text before and after the first occurrence.
+    #[inline(always)]
+    pub(crate) fn split_once(self, text: Padded) -> Option<(Padded, Padded)> {
+        let start = text.find(self.text, self.finder)?;
+        Some((text.before(start), text.after(start + self.text.len())))
+    }
+}
+
 impl Needles {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn at(&self, row: usize) -> Needle<'_> {
         Needle { text: self.texts.at(row), finder: self.constant.as_ref() }
     }

@@ -1,24 +1,38 @@
 //! Runs a function of whole arrays as a DataFusion expression.
 //!
-//! A [`Kernel`] reads its arguments from a [`Call`] (`read.rs`) and gives one of the call's `write_` methods a
-//! closure that computes a row (`write.rs`). Rows with a NULL argument are skipped and give NULL, unless the kernel
-//! asks for them with [`Call::seeing_nulls`].
+//! A [`Kernel`] reads its arguments from a [`Call`]. It then gives one of the call's `write_` methods a closure that
+//! computes a row, or one of its `finish` methods a whole column. Rows with a NULL argument are skipped and give NULL,
+//! unless the kernel asks for them with [`Call::seeing_nulls`].
 
+mod blend;
+mod booleans;
 mod compiled;
+mod decimals;
 mod distinct;
-mod read;
+mod lists;
+mod numbers;
+mod order;
+mod texts;
+mod times;
 mod udf;
 mod write;
+mod write_text;
 
-pub(crate) use compiled::Compiled;
-use datafusion::arrow::array::ArrayRef;
+pub(crate) use compiled::{Compiled, Needle};
+use datafusion::arrow::array::{Array, ArrayRef, Datum, UInt32Array};
 use datafusion::arrow::buffer::NullBuffer;
+use datafusion::arrow::compute::take;
+pub(crate) use decimals::Decimals;
 pub(crate) use distinct::{Identities, write_maps};
-pub(crate) use read::{Lists, Texts};
+pub(crate) use lists::{Lists, list_array, offsets, row_array};
+pub(crate) use numbers::Numbers;
+pub(crate) use order::Comparator;
+pub(crate) use texts::Texts;
+pub(crate) use times::stored_unit;
 #[cfg(feature = "ballista")]
 pub(crate) use udf::Description;
-pub(crate) use udf::{Effect, apply, apply_with, may_fail};
-pub(crate) use write::{ensure_room, list_array, row_array};
+pub(crate) use udf::{Effect, applied_exactly, apply, apply_with, kernel_name, may_fail};
+pub(crate) use write::ensure_room;
 
 use crate::error::Result;
 use crate::java::Zone;
@@ -103,6 +117,18 @@ impl<'a> Call<'a> {
     pub(crate) fn has(&self, position: usize) -> bool {
         position < self.args.len()
     }
+
+    /// An argument with a value for each row, even if it is constant.
+    pub(crate) fn column(&self, position: usize) -> Result<ArrayRef> {
+        self.spread(&self.args[position])
+    }
+
+    fn spread(&self, argument: &Argument) -> Result<ArrayRef> {
+        if argument.array.len() == self.rows {
+            return Ok(argument.array.clone());
+        }
+        Ok(take(&argument.array, &UInt32Array::from_value(0, self.rows), None)?)
+    }
 }
 
 impl<'a> Argument<'a> {
@@ -124,5 +150,11 @@ impl<'a> Argument<'a> {
     #[inline]
     pub(crate) fn is_null(&self, row: usize) -> bool {
         self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row & self.mask))
+    }
+}
+
+impl Datum for Argument<'_> {
+    fn get(&self) -> (&dyn Array, bool) {
+        (self.array.as_ref(), self.is_constant())
     }
 }

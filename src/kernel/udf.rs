@@ -3,12 +3,12 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use datafusion::arrow::datatypes::DataType;
+use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::expr::ScalarFunction;
 use datafusion::logical_expr::{
-    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility, lit,
+    ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility, lit,
 };
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +37,8 @@ pub(crate) struct Description {
     pub kernel: String,
     inputs: Vec<TypeKind>,
     output: TypeKind,
+    /// As DataFusion is told.
+    nullable: bool,
     zone: Zone,
     effect: Effect,
 }
@@ -60,8 +62,10 @@ pub(crate) fn apply(kernel: Kernel, args: Vec<Typed>, result: FlinkType, zone: &
 pub(crate) fn apply_with(effect: Effect, kernel: Kernel, args: Vec<Typed>, result: FlinkType, zone: &Zone) -> Typed {
     let (args, inputs): (Vec<_>, Vec<_>) = args.into_iter().map(|arg| (arg.expr, arg.data_type.kind)).unzip();
     let (name, output) = (kernel.name.to_owned(), result.kind.clone());
-    let function =
-        KernelFunction::new(Description { kernel: name, inputs, output, zone: zone.clone(), effect }, kernel);
+    let function = KernelFunction::new(
+        Description { kernel: name, inputs, output, nullable: true, zone: zone.clone(), effect },
+        kernel,
+    );
     let literals: Option<Vec<_>> = args.iter().map(|arg| arg.as_literal().cloned().map(Into::into)).collect();
     let expr = match literals
         .filter(|_| matches!(effect, Effect::None | Effect::MayFail))
@@ -73,25 +77,35 @@ pub(crate) fn apply_with(effect: Effect, kernel: Kernel, args: Vec<Typed>, resul
     Typed::new(expr, result)
 }
 
-/// Whether the expression holds a kernel that is marked [`Effect::MayFail`].
-pub(crate) fn may_fail(expr: &Expr) -> bool {
-    let marked = |node: &Expr| {
-        let Expr::ScalarFunction(call) = node else { return Ok(false) };
-        Ok(call
-            .func
-            .inner()
-            .downcast_ref::<KernelFunction>()
-            .is_some_and(|own| own.description.effect == Effect::MayFail))
-    };
-    expr.exists(marked).unwrap_or(false)
+/// A call of a kernel that takes the place of an expression in a finished plan, and so keeps its nullability.
+pub(crate) fn applied_exactly(kernel: Kernel, args: Vec<(Expr, TypeKind)>, result: FlinkType) -> Expr {
+    let ((args, inputs), FlinkType { kind: output, nullable }) = (args.into_iter().unzip(), result);
+    let description =
+        Description { kernel: kernel.name.into(), inputs, output, nullable, zone: Zone::utc(), effect: Effect::None };
+    ScalarUDF::from(KernelFunction::new(description, kernel)).call(args)
 }
 
-#[cfg(feature = "ballista")]
+fn description(expr: &Expr) -> Option<&Description> {
+    let Expr::ScalarFunction(call) = expr else { return None };
+    Description::of(&call.func)
+}
+
+/// The name of the kernel that the expression calls, if it does.
+pub(crate) fn kernel_name(expr: &Expr) -> Option<&str> {
+    description(expr).map(|own| own.kernel.as_str())
+}
+
+/// Whether the expression holds a kernel that is marked [`Effect::MayFail`].
+pub(crate) fn may_fail(expr: &Expr) -> bool {
+    expr.exists(|node| Ok(description(node).is_some_and(|own| own.effect == Effect::MayFail))).unwrap_or(false)
+}
+
 impl Description {
     pub(crate) fn of(function: &ScalarUDF) -> Option<&Self> {
         function.inner().downcast_ref::<KernelFunction>().map(|own| &own.description)
     }
 
+    #[cfg(feature = "ballista")]
     pub(crate) fn into_function(self, kernel: Kernel) -> ScalarUDF {
         KernelFunction::new(self, kernel).into()
     }
@@ -109,7 +123,7 @@ impl KernelFunction {
     }
 
     fn run(&self, values: Vec<ColumnarValue>, rows: usize) -> Result<ColumnarValue> {
-        let Description { kernel: name, inputs, output, zone, effect } = &self.description;
+        let Description { kernel: name, inputs, output, zone, effect, .. } = &self.description;
         let mut args = Vec::with_capacity(values.len());
         for (value, kind) in values.into_iter().zip(inputs) {
             let constant = matches!(value, ColumnarValue::Scalar(_));
@@ -137,6 +151,10 @@ impl ScalarUDFImpl for KernelFunction {
 
     fn return_type(&self, _: &[DataType]) -> datafusion::error::Result<DataType> {
         Ok(self.description.output.storage())
+    }
+
+    fn return_field_from_args(&self, _: ReturnFieldArgs) -> datafusion::error::Result<FieldRef> {
+        Ok(Arc::new(Field::new(&self.name, self.description.output.storage(), self.description.nullable)))
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> datafusion::error::Result<ColumnarValue> {

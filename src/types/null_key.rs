@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use datafusion::arrow::array::builder::make_view;
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, BooleanArray, MapArray, StringViewArray, StructArray};
 use datafusion::arrow::compute::nullif;
 
@@ -26,7 +27,9 @@ pub(crate) fn is_null(key: &str) -> bool {
 pub(crate) fn entries(maps: &MapArray) -> StructArray {
     let restored = || {
         let keys = maps.keys().as_string_view_opt()?;
-        let are_null = Some(BooleanArray::from_unary(keys, is_null)).filter(|are_null| are_null.true_count() > 0)?;
+        // It is short enough to lie in its view.
+        keys.views().contains(&make_view(STAND_IN.as_bytes(), 0, 0)).then_some(())?;
+        let are_null = BooleanArray::from_unary(keys, is_null);
         let fields = maps.entries().fields().iter().map(|field| field.as_ref().clone().with_nullable(true));
         StructArray::try_new(fields.collect(), vec![nullif(keys, &are_null).ok()?, Arc::clone(maps.values())], None)
             .ok()

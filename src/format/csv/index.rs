@@ -122,10 +122,6 @@ mod avx2 {
         }
     }
 
-    pub(super) fn is_available() -> bool {
-        is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("popcnt")
-    }
-
     #[target_feature(enable = "avx2,bmi1,popcnt")]
     pub(super) fn find_starts(
         text: &[u8],
@@ -278,7 +274,7 @@ impl Index {
 
 fn quickest_find_starts(text: &[u8], start: usize, marks: Marks, starts: &mut [u32]) -> Option<(usize, usize, Seen)> {
     #[cfg(target_arch = "x86_64")]
-    if avx2::is_available() {
+    if crate::cpu::has_avx2() {
         // SAFETY: the processor has the features, as was just checked.
         return unsafe { avx2::find_starts(text, start, marks, starts) };
     }

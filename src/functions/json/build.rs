@@ -3,17 +3,19 @@
 use std::io::Write;
 
 use datafusion::arrow::array::ArrayRef;
+use wide::u8x16;
 
 use super::document::{Document, Kind, Numbers};
 use super::encode::encode;
+use crate::cpu::Padded;
 use crate::error::{Result, failed, invalid};
 use crate::functions::strings::map_text;
 use crate::functions::table::Parameter::*;
 use crate::functions::table::Returns::{Nullable, Strict};
 use crate::functions::table::{Function, function, rewrite};
 use crate::functions::{Context, boolean_literal};
-use crate::java::chars::split_chars;
-use crate::java::json::{short_escape, write_joined, write_string};
+use crate::java::chars::first_chars;
+use crate::java::json::{are_special, short_escape, write_joined, write_padded_string};
 use crate::kernel::{Call, Effect, apply_with, kernel};
 use crate::typed::Typed;
 use crate::types::TypeKind::{self, Variant};
@@ -60,7 +62,7 @@ pub(crate) fn array(items: Vec<Typed>, absent_on_null: bool, context: &Context) 
         let values = Members::new(call);
         call.seeing_nulls().write_texts(|row, out| {
             let present = (1..call.args.len()).filter_map(|position| values.at(position, row));
-            write_joined(out, *b"[]", present, |value, out| out.extend_from_slice(value.as_bytes()));
+            write_joined(out, *b"[]", present, Padded::append_to);
             Ok(true)
         })
     });
@@ -80,18 +82,25 @@ pub(crate) fn object(entries: Vec<(Typed, Typed)>, absent_on_null: bool, context
         args.extend([key, encode(value, context)?]);
     }
     let kernel = kernel!("JSON_OBJECT", |call| {
-        let (members, mut entries) = (Members::new(call), Vec::new());
+        let (members, mut sorted) = (Members::new(call), Vec::new());
+        let keys = (1..call.args.len()).step_by(2);
+        // Then every row has the entries of the first.
+        let are_alike = keys.clone().all(|key| call.args[key].is_constant() && members.is_always_there(key + 1));
         call.seeing_nulls().write_texts(|row, out| {
-            // Reversed, so that of equal keys the last is kept.
-            let keys = (1..call.args.len()).step_by(2).rev();
-            entries.clear();
-            entries.extend(keys.filter_map(|key| members.at(key, row).zip(members.at(key + 1, row))));
-            entries.sort_by_key(|(key, _)| *key);
-            entries.dedup_by_key(|(key, _)| *key);
-            write_joined(out, *b"{}", &entries, |(key, value), out| {
-                write_string(out, key.as_bytes());
-                out.push(b':');
-                out.extend_from_slice(value.as_bytes());
+            let text = |position| members.at(position, row);
+            if row == 0 || !are_alike {
+                sorted.clear();
+                // Reversed, so that of equal keys the last is kept.
+                sorted.extend(keys.clone().rev().filter(|key| text(key + 1).is_some()));
+                sorted.sort_by_key(|key| text(*key).map(Padded::as_str));
+                sorted.dedup_by_key(|key| text(*key).map(Padded::as_str));
+            }
+            write_joined(out, *b"{}", &sorted, |&key, out| {
+                if let (Some(name), Some(value)) = (members.at(key, row), members.at(key + 1, row)) {
+                    write_padded_string(out, name);
+                    out.push(b':');
+                    value.append_to(out);
+                }
             });
             Ok(true)
         })
@@ -112,18 +121,26 @@ impl<'a> Members<'a> {
         Self { call, texts, for_null: (!call.booleans(0).at(0)).then_some("null") }
     }
 
-    fn at(&self, position: usize, row: usize) -> Option<&str> {
-        if self.call.args[position].is_null(row) { self.for_null } else { Some(self.texts[position - 1].at(row)) }
+    fn is_always_there(&self, position: usize) -> bool {
+        self.for_null.is_some() || self.call.args[position].array.null_count() == 0
+    }
+
+    #[inline(always)]
+    fn at(&self, position: usize, row: usize) -> Option<Padded<'_>> {
+        match self.call.args[position].is_null(row) {
+            true => self.for_null.map(Padded::from),
+            false => Some(self.texts[position - 1].padded(row)),
+        }
     }
 }
 
 fn not_json(text: &str) -> crate::Error {
-    failed!("Cannot read '{}' as JSON.", split_chars(text, 100).0)
+    failed!("Cannot read '{}' as JSON.", first_chars(text, 100))
 }
 
 fn embed(call: &Call) -> Result<ArrayRef> {
     let (texts, mut document) = (call.texts(0), Document::default());
-    call.write_texts(|row, out| match document.parse(texts.at(row)) {
+    call.write_texts(|row, out| match document.parse(texts.padded(row)) {
         Some(root) => Ok(document.write(out, root, Numbers::Exact) | true),
         None if texts.at(row).trim().is_empty() => Ok(false),
         None => Err(not_json(texts.at(row))),
@@ -134,7 +151,7 @@ fn parse(call: &Call, strict: bool) -> Result<ArrayRef> {
     let (texts, repeats, mut document) = (call.texts(0), call.has(1).then(|| call.booleans(1)), Document::default());
     call.write_texts(|row, out| {
         let may_repeat = repeats.as_ref().is_some_and(|repeats| repeats.at(row));
-        match document.parse(texts.at(row)).map(|root| document.write(out, root, Numbers::Variant) || may_repeat) {
+        match document.parse(texts.padded(row)).map(|root| document.write(out, root, Numbers::Variant) || may_repeat) {
             None if strict => Err(not_json(texts.at(row))),
             Some(false) if strict => {
                 Err(failed!("A JSON object repeats a key. PARSE_JSON(text, TRUE) keeps the last."))
@@ -150,7 +167,7 @@ pub(in crate::functions) fn variant_item(call: &Call) -> Result<ArrayRef> {
     let by_name = call.args[1].kind.is_string();
     let (names, positions) = (by_name.then(|| call.texts(1)), (!by_name).then(|| call.integers(1)));
     call.write_texts(|row, out| {
-        let root = document.parse(texts.at(row)).ok_or_else(|| not_json(texts.at(row)))?;
+        let root = document.parse(texts.padded(row)).ok_or_else(|| not_json(texts.at(row)))?;
         let item = match (document.kind(root), &names, &positions) {
             (Kind::Object, Some(names), _) => document.member(root, names.at(row)),
             (Kind::Array, _, Some(positions)) => usize::try_from(positions.at(row))
@@ -168,11 +185,11 @@ pub(in crate::functions) fn variant_item(call: &Call) -> Result<ArrayRef> {
 
 fn quote(call: &Call) -> Result<ArrayRef> {
     map_text(call, |text, out| {
-        if text.bytes().fold(true, |all, byte| all & byte.is_ascii() & (byte >= b' ') & (byte != b'/')) {
-            return write_string(out, text.as_bytes());
+        if text.position(|bytes| bytes | are_special(bytes) | bytes.simd_eq(u8x16::splat(b'/'))).is_none() {
+            return write_padded_string(out, text);
         }
         out.push(b'"');
-        for unit in text.encode_utf16() {
+        for unit in text.as_str().encode_utf16() {
             match u8::try_from(unit) {
                 Ok(b'/') => out.extend_from_slice(br"\/"),
                 Ok(byte) if let Some(letter) = short_escape(byte) => out.extend_from_slice(&[b'\\', letter]),
@@ -187,9 +204,9 @@ fn quote(call: &Call) -> Result<ArrayRef> {
 fn unquote(call: &Call) -> Result<ArrayRef> {
     map_text(call, |text, out| {
         let start = out.len();
-        if !text.starts_with('"') || write_unescaped(text.as_bytes(), out).is_none() {
+        if !text.as_str().starts_with('"') || write_unescaped(text.as_str().as_bytes(), out).is_none() {
             out.truncate(start);
-            out.extend_from_slice(text.as_bytes());
+            text.append_to(out);
         }
     })
 }

@@ -1,6 +1,7 @@
 //! A parsed JSON document. It keeps the digits of numbers, and its buffers serve one row after another.
 
 use super::reader::{Node, Reader, Span};
+use crate::cpu::Padded;
 use crate::error::Result;
 use crate::java::json::write_string;
 use crate::java::text::{parse_float, split_digits, write_big_decimal, write_float};
@@ -34,13 +35,17 @@ pub(super) enum Numbers {
 
 impl Document {
     /// Replaces the document by the value at the start of the text. Like Flink, this ignores what follows it.
-    pub(super) fn parse(&mut self, text: &str) -> Option<Id> {
+    pub(super) fn parse(&mut self, original: Padded) -> Option<Id> {
+        let text = original.as_str();
         self.nodes.clear();
         self.text.clear();
         self.unescaped.clear();
-        self.text.extend([text, Reader::PADDING]);
-        let end = Reader::new(self.text.as_bytes(), &mut self.unescaped).read(&mut self.nodes)?;
-        self.text.push_str(&self.unescaped);
+        self.text.push_str(text);
+        self.text.push_str(Reader::PADDING);
+        let end = Reader::new(self.text.as_bytes(), original, &mut self.unescaped).read(&mut self.nodes)?;
+        if !self.unescaped.is_empty() {
+            self.text.push_str(&self.unescaped);
+        }
         self.parsed = self.nodes.len();
         let is_closed = matches!(self.kind(0), Kind::Array | Kind::Object | Kind::String);
         (is_closed || text.as_bytes().get(end).is_none_or(u8::is_ascii_whitespace)).then_some(0)
@@ -106,8 +111,17 @@ impl Document {
     /// The last member of this name, if the value is an object.
     #[inline]
     pub(super) fn member(&self, id: Id, name: &str) -> Option<Id> {
-        let members = (self.kind(id) == Kind::Object).then(|| self.children(id))?;
-        members.filter(|member| self.key(*member) == name.as_bytes()).last()
+        let object = Some(&self.nodes[id]).filter(|node| node.kind == Kind::Object)?;
+        let (mut members, mut found) = (object.content.range(), None);
+        while let Some(member) = self.nodes.get(members.start).filter(|_| !members.is_empty()) {
+            // Names are short, so a call of `memcmp` would cost more than it saves.
+            let key = member.key.range();
+            if key.len() == name.len() && self.text.as_bytes()[key].iter().zip(name.as_bytes()).all(|(a, b)| a == b) {
+                found = Some(members.start);
+            }
+            members.start = member.next as usize;
+        }
+        found
     }
 
     pub(super) fn number(&self, id: Id) -> Option<f64> {
@@ -129,7 +143,7 @@ impl Document {
         self.write_at(out, id, numbers, 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_at(&mut self, out: &mut Vec<u8>, id: Id, numbers: Numbers, depth: usize) -> bool {
         /// Asking for the room on the stack costs more than writing a small object.
         const SURE_DEPTH: usize = 16;
@@ -148,7 +162,7 @@ impl Document {
     fn write_container(&mut self, out: &mut Vec<u8>, id: Id, numbers: Numbers, depth: usize) -> bool {
         let (is_object, first, mut sorted) =
             (self.kind(id) == Kind::Object, self.sorted.len(), std::mem::take(&mut self.sorted));
-        sorted.extend(self.children(id));
+        self.children(id).for_each(|child| sorted.push(child));
         if is_object {
             sorted[first..].sort_by_key(|member| self.key(*member));
         }
@@ -170,7 +184,9 @@ impl Document {
                 out.push(b':');
             }
             unique &= self.write_at(out, child, numbers, depth + 1);
-            out.extend((!is_last).then_some(b','));
+            if !is_last {
+                out.push(b',');
+            }
         }
         out.push(if is_object { b'}' } else { b']' });
         self.sorted.truncate(first);
@@ -180,6 +196,9 @@ impl Document {
 
 fn write_number(out: &mut Vec<u8>, text: &[u8], numbers: Numbers) {
     let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+    if numbers == Numbers::Exact && matches!(unsigned, [b'1'..=b'9', ..]) && unsigned.iter().all(|byte| *byte <= b'9') {
+        return out.extend_from_slice(text);
+    }
     let (whole, rest) = split_digits(unsigned);
     let (fraction, exponent) = rest.strip_prefix(b".").map_or((&rest[..0], rest), split_digits);
     let is_zero = whole.iter().chain(fraction).all(|digit| *digit == b'0');

@@ -12,9 +12,9 @@ use crate::cast::{Style, text_writer};
 use crate::error::{Result, invalid};
 use crate::functions::Context;
 use crate::java::Zone;
-use crate::java::json::{write_joined, write_string};
+use crate::java::json::{write_joined, write_padded_string, write_string};
 use crate::java::text::{write_big_decimal, write_date_and_clock, write_fraction};
-use crate::kernel::{Call, apply, kernel};
+use crate::kernel::{Call, Texts, apply, kernel};
 use crate::typed::Typed;
 use crate::types::TypeKind::{self, *};
 use crate::types::null_key;
@@ -64,7 +64,7 @@ fn present_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> J
     match kind {
         Char(_) | VarChar(_) => {
             let texts = column.texts(0);
-            Box::new(move |row, out| write_string(out, texts.at(row).as_bytes()))
+            Box::new(move |row, out| write_padded_string(out, texts.padded(row)))
         }
         Binary(_) | VarBinary(_) => {
             let bytes = column.bytes(0);
@@ -101,14 +101,15 @@ fn present_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> J
             Box::new(move |row, out| write_joined(out, *b"[]", lists.at(row), &item))
         }
         Map(..) | Multiset(_) => {
-            let (lists, keys) = (column.lists(0), array.as_map().keys().as_string_view().clone());
+            let (lists, keys) = (column.stored_lists(0), Texts::of(array.as_map().keys().as_string_view()));
             let value = json_writer(array.as_map().values(), if let Map(_, of) = kind { &of.kind } else { &Int }, zone);
             Box::new(move |row, out| {
-                let mut entries: SmallVec<[_; 16]> = lists.at(row).collect();
-                entries.sort_by_key(|entry| keys.value(*entry));
-                write_joined(out, *b"{}", entries, |entry, out| {
-                    let key = keys.value(entry);
-                    write_string(out, if null_key::is_null(key) { b"null" } else { key.as_bytes() });
+                let mut entries = SmallVec::<[usize; 16]>::new();
+                lists.at(row).for_each(|entry| entries.push(entry));
+                entries.sort_by(|a, b| keys.order(*a, *b));
+                write_joined(out, *b"{}", &entries, |&entry, out| {
+                    let key = keys.padded(entry);
+                    write_padded_string(out, if null_key::is_null(key.as_str()) { "null".into() } else { key });
                     out.push(b':');
                     value(entry, out);
                 });

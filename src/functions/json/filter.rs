@@ -143,6 +143,6 @@ impl<'a> Value<'a> {
     }
 
     fn length(self, document: &'a Document) -> Option<usize> {
-        if let Self::Text(text) = self { Some(utf16_length(text)) } else { Some(self.items(document)?.len()) }
+        if let Self::Text(text) = self { Some(utf16_length(text.into())) } else { Some(self.items(document)?.len()) }
     }
 }

@@ -52,6 +52,7 @@ pub(super) enum Selected {
 
 impl Path {
     /// Follows the path from the root of a document, or from none if that was malformed.
+    #[inline(always)]
     pub(super) fn select(&self, document: &mut Document, root: Option<Id>, found: &mut Vec<Id>) -> Result<Selected> {
         let missing = |reason| Ok(if self.lax { Selected::Empty } else { Selected::Error(reason) });
         let Some(root) = root else { return missing("the text is not JSON") };
@@ -111,6 +112,7 @@ impl Route {
     }
 
     /// The value that a route of names and indexes leads to, and the number that its function makes of that.
+    #[inline(always)]
     pub(super) fn single(&self, document: &Document, from: Id) -> Option<(Id, Option<f64>)> {
         let value = self.steps.iter().try_fold(from, |at, step| match step {
             Step::Members(names) => document.member(at, names.first()?),
@@ -235,11 +237,11 @@ mod tests {
                 (0..random.random_range(0..7)).map(|_| *pieces.choose(&mut random).unwrap()).collect::<String>()
             };
             let text = if round % 2 == 0 { some(&values) } else { r#"{"a":[1,{"a":2,"é":[]}]}"#.to_owned() };
-            let (path, root) = (compile(&format!("${}", some(&steps))).unwrap(), document.parse(&text));
+            let (path, root) = (compile(&format!("${}", some(&steps))).unwrap(), document.parse(text.as_str().into()));
             if let Selected::Value(value) = path.select(&mut document, root, &mut Vec::new()).unwrap() {
                 let mut out = Vec::new();
                 document.write(&mut out, value, [Numbers::Exact, Numbers::Variant][round / 2 % 2]);
-                assert!(Document::default().parse(str::from_utf8(&out).unwrap()).is_some(), "{text}");
+                assert!(Document::default().parse(str::from_utf8(&out).unwrap().into()).is_some(), "{text}");
                 selections += 1;
             }
         }
@@ -248,7 +250,7 @@ mod tests {
 
     #[test]
     fn deep_nesting_is_refused() {
-        assert!(Document::default().parse(&"[".repeat(100_000)).is_none());
+        assert!(Document::default().parse("[".repeat(100_000).as_str().into()).is_none());
         assert!(compile(&format!("$[?{}", "(".repeat(100_000))).unwrap().route.is_none());
     }
 }

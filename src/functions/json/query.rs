@@ -12,7 +12,9 @@ use crate::error::{Error, Result, failed, invalid};
 use crate::functions::conditional::null;
 use crate::functions::substrings::text_array;
 use crate::functions::{Context, boolean_literal, cannot_apply, text_literal, types};
-use crate::kernel::{Call, Compiled, Effect, Kernel, Texts, apply, apply_with, ensure_room, kernel, list_array};
+use crate::kernel::{
+    Call, Compiled, Effect, Kernel, Texts, apply, apply_with, ensure_room, kernel, list_array, offsets,
+};
 use crate::sql::ast::{IsTest, JsonWrapper};
 use crate::typed::Typed;
 use crate::types::TypeKind;
@@ -42,7 +44,7 @@ pub(crate) fn is_json(text: Typed, test: IsTest, context: &Context) -> Result<Ty
 fn check(call: &Call, test: fn(Kind) -> bool) -> Result<ArrayRef> {
     let (texts, mut document) = (call.texts(0), Document::default());
     call.seeing_nulls().write_booleans(|row| {
-        let root = (!call.args[0].is_null(row)).then(|| document.parse(texts.at(row))).flatten();
+        let root = (!call.args[0].is_null(row)).then(|| document.parse(texts.padded(row))).flatten();
         Ok(Some(root.is_some_and(|root| test(document.kind(root)))))
     })
 }
@@ -93,9 +95,10 @@ impl<'a> Selector<'a> {
     }
 
     /// What the path selects, and whether it is lax.
+    #[inline(always)]
     fn select(&mut self, row: usize) -> Result<(Selected, bool)> {
         let (path, root) =
-            (self.paths.at(row).as_ref().map_err(Error::clone)?, self.document.parse(self.texts.at(row)));
+            (self.paths.at(row).as_ref().map_err(Error::clone)?, self.document.parse(self.texts.padded(row)));
         Ok((path.select(&mut self.document, root, &mut self.found)?, path.lax))
     }
 
@@ -219,5 +222,5 @@ fn select_containers(call: &Call, wraps: fn(&Document, Id) -> bool) -> Result<Ar
         };
         Ok((!call.args[position].is_null(row)).then_some(0))
     })?;
-    list_array(call.output, &lengths, nulls, Arc::new(items.finish()))
+    list_array(call.output, offsets(&lengths)?, nulls, Arc::new(items.finish()))
 }

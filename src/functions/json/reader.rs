@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::java::json::special_bytes;
+use wide::u8x16;
+
+use crate::cpu::Padded;
+use crate::java::json::are_special;
 
 /// The deepest nesting that Flink's parser takes.
 const MAX_DEPTH: usize = 1000;
@@ -46,16 +49,28 @@ pub(super) struct Node {
 pub(super) struct Reader<'a> {
     text: &'a [u8],
     at: usize,
+    /// A place, and a bit for each of the 64 bytes from there that cannot stand bare in a string.
+    specials: (usize, u64),
     /// Spans count these bytes as if they followed the text.
     unescaped: &'a mut String,
 }
 
 impl<'a> Reader<'a> {
-    /// What the text must end in, so that a word can be read at any place.
-    pub(super) const PADDING: &'static str = "\0\0\0\0\0\0\0\0";
+    /// What the text must end in, so that 64 bytes can be read at any place.
+    pub(super) const PADDING: &'static str = match str::from_utf8(&[0; 64]) {
+        Ok(zeros) => zeros,
+        Err(_) => "",
+    };
 
-    pub(super) fn new(text: &'a [u8], unescaped: &'a mut String) -> Self {
-        Self { text, at: 0, unescaped }
+    /// `text` is a copy of `original`, with the padding.
+    #[inline(always)]
+    pub(super) fn new(text: &'a [u8], original: Padded, unescaped: &'a mut String) -> Self {
+        // Reading the copy would wait until it is stored.
+        let first = match original.memory() {
+            memory if memory.len() >= 64 => specials(memory, 0) | 1_u64.unbounded_shl(original.len().min(64) as u32),
+            _ => specials(text, 0),
+        };
+        Self { text, at: 0, specials: (0, first), unescaped }
     }
 
     /// Appends the nodes of one value, and gives the place where it ends.
@@ -100,8 +115,15 @@ impl<'a> Reader<'a> {
     /// The next byte that is no space.
     #[inline(always)]
     fn peek(&mut self) -> u8 {
-        while self.byte() <= b' ' && matches!(self.byte(), b' ' | b'\t' | b'\n' | b'\r') {
-            self.at += 1;
+        #[inline(never)]
+        fn after_spaces(text: &[u8], at: usize) -> usize {
+            at + text.iter().skip(at).take_while(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r')).count()
+        }
+        if self.byte() <= b' ' {
+            match self.text.get(self.at..self.at + 2) {
+                Some(&[b' ', b'!'..=u8::MAX]) => self.at += 1,
+                _ => self.at = after_spaces(self.text, self.at),
+            }
         }
         self.byte()
     }
@@ -129,17 +151,21 @@ impl<'a> Reader<'a> {
         let mut word = |word: &[u8]| self.text.get(start..)?.starts_with(word).then(|| self.at += word.len());
         let kind = match first {
             b'"' => return Some((Kind::String, self.string()?)),
-            b'n' => word(b"null").map(|()| Kind::Null),
-            b't' => word(b"true").map(|()| Kind::Boolean),
-            b'f' => word(b"false").map(|()| Kind::Boolean),
-            _ => self.number().map(|()| Kind::Number),
+            ..=b'9' => self.number().map(|()| Kind::Number),
+            _ => word(b"null")
+                .map(|()| Kind::Null)
+                .or_else(|| word(b"true").or_else(|| word(b"false")).map(|()| Kind::Boolean)),
         };
         Some((kind?, Span::new(start, self.at)))
     }
 
     #[inline(always)]
     fn number(&mut self) -> Option<()> {
-        self.eat(|byte| byte == b'-');
+        if self.byte() == b'-' {
+            // As a branch, it does not make the next read wait.
+            std::hint::cold_path();
+            self.at += 1;
+        }
         if !self.eat(|byte| byte == b'0') {
             self.digits()?;
         }
@@ -165,18 +191,28 @@ impl<'a> Reader<'a> {
     fn string(&mut self) -> Option<Span> {
         let (start, mut end) = (self.at + 1, self.at + 1);
         loop {
-            match special_bytes(*self.text.get(end..)?.first_chunk()?) {
-                0 => end += 8,
-                special => break end += special.trailing_zeros() as usize / 8,
+            let (from, flags) = self.specials;
+            match flags.unbounded_shr((end - from).min(64) as u32) {
+                0 => end = end.max(from + 64),
+                ahead => break end += ahead.trailing_zeros() as usize,
             }
+            self.specials = (end, specials(self.text, end));
         }
         let content;
-        (content, self.at) = match self.text[end] {
+        (content, self.at) = match self.text.get(end)? {
             b'"' => (Span::new(start, end), end + 1),
             _ => unescape(self.text, self.at, self.unescaped)?,
         };
         Some(content)
     }
+}
+
+/// A bit for each of 64 bytes that cannot stand bare in a string. Past the padding, all are set.
+#[inline(always)]
+fn specials(text: &[u8], from: usize) -> u64 {
+    let Some(block) = text.get(from..).and_then(<[u8]>::first_chunk::<64>) else { return u64::MAX };
+    let part = |at: usize| u64::from(are_special(u8x16::from_array(block.as_chunks().0[at])).to_bitmask()) << (16 * at);
+    part(0) | part(1) | part(2) | part(3)
 }
 
 /// Decodes the string at `quote`, and gives its content and its end.

@@ -7,8 +7,10 @@ use crate::error::{Result, invalid};
 use crate::functions::Context;
 use crate::functions::table::Parameter::Temporal;
 use crate::functions::table::{Function, Rewrite, rewrite};
-use crate::java::calendar::{Moment, NANOS_PER_SECOND, date_from_days, day_of_year, days_from_date, weekday};
-use crate::kernel::{Call, apply, kernel};
+use crate::java::calendar::{
+    Moment, NANOS_PER_DAY, NANOS_PER_SECOND, date_from_days, day_of_year, days_from_date, weekday,
+};
+use crate::kernel::{Call, Numbers, apply, kernel};
 use crate::sql::ast::TimeUnit::{self, *};
 use crate::typed::Typed;
 use crate::types::TypeKind;
@@ -53,16 +55,15 @@ fn read_field(call: &Call) -> Result<ArrayRef> {
         let lengths = call.integers(1);
         return call.write_integers(|row| Ok(Some(interval_field(unit, lengths.at(row)))));
     }
-    let times = call.moments(1);
-    // The common units each get a loop of their own, which computes nothing else.
-    match unit {
-        Year => call.write_integers(|row| Ok(Some(field(Year, times.wall_clock(row))))),
-        Month => call.write_integers(|row| Ok(Some(field(Month, times.wall_clock(row))))),
-        Day => call.write_integers(|row| Ok(Some(field(Day, times.wall_clock(row))))),
-        Hour => call.write_integers(|row| Ok(Some(field(Hour, times.wall_clock(row))))),
-        Minute => call.write_integers(|row| Ok(Some(field(Minute, times.wall_clock(row))))),
-        Second => call.write_integers(|row| Ok(Some(field(Second, times.wall_clock(row))))),
-        _ => call.write_integers(|row| Ok(Some(field(unit, times.wall_clock(row))))),
+    match (unit, nanos_in(unit)) {
+        (Epoch, _) => call.finish(call.wall_counts(1, NANOS_PER_SECOND)),
+        (Hour, Some(nanos)) => call.finish(call.wall_counts(1, nanos).map(|hours| hours.rem_euclid(24))),
+        (Minute | Second, Some(nanos)) => call.finish(call.wall_counts(1, nanos).map(|count| count.rem_euclid(60))),
+        (Millisecond | Microsecond | Nanosecond, Some(nanos)) => {
+            let times = call.moments(1);
+            call.write_integers(|row| Ok(Some(i64::from(times.at(row).nanos) / nanos)))
+        }
+        _ => call.finish(date_field(unit, &call.wall_counts(1, NANOS_PER_DAY))),
     }
 }
 
@@ -72,36 +73,34 @@ fn interval_field(unit: TimeUnit, length: i64) -> i64 {
         Quarter => (length % 12 - 1) / 3 + 1,
         Month => length % 12,
         Day => length / 86_400_000,
-        _ => field(unit, Moment::from_count(length.saturating_abs(), 1000)) * length.signum(),
+        Hour => length / 3_600_000 % 24,
+        Minute => length / 60_000 % 60,
+        Second => length / 1000 % 60,
+        _ => length % 1000,
     }
 }
 
-#[inline(always)]
-fn field(unit: TimeUnit, time: Moment) -> i64 {
-    let (days, second) = (time.days(), time.time_of_day().seconds);
-    let year = |days| i64::from(date_from_days(days).0);
+fn date_field(unit: TimeUnit, days: &Numbers<i64>) -> Numbers<i64> {
+    /// Each field gets a loop of its own, which computes nothing else.
+    fn each<T: Into<i64>>(days: &Numbers<i64>, field: impl Fn(i32) -> T) -> Numbers<i64> {
+        days.map(move |days| field(days as i32).into())
+    }
+    let year = |days| date_from_days(days).0;
     // An ISO week belongs to the year of its Thursday.
-    let thursday = || days.saturating_add(3 - (weekday(days) as i32 + 6) % 7);
+    let thursday = |days: i32| days.saturating_add(3 - (weekday(days) as i32 + 6) % 7);
     match unit {
-        Millennium => (year(days) + 999) / 1000,
-        Century => (year(days) + 99) / 100,
-        Decade => year(days) / 10,
-        Year => year(days),
-        IsoYear => year(thursday()),
-        Quarter => date_from_days(days).1.div_ceil(3).into(),
-        Month => date_from_days(days).1.into(),
-        Week => day_of_year(thursday()).div_ceil(7).into(),
-        Day => date_from_days(days).2.into(),
-        DayOfYear => day_of_year(days).into(),
-        DayOfWeek => (weekday(days) + 1).into(),
-        IsoDayOfWeek => ((weekday(days) + 6) % 7 + 1).into(),
-        Hour => second / 3600,
-        Minute => second / 60 % 60,
-        Second => second % 60,
-        Millisecond => (time.nanos / 1_000_000).into(),
-        Microsecond => (time.nanos / 1000).into(),
-        Nanosecond => time.nanos.into(),
-        Epoch => time.seconds,
+        Millennium => each(days, |days| (year(days) + 999) / 1000),
+        Century => each(days, |days| (year(days) + 99) / 100),
+        Decade => each(days, |days| year(days) / 10),
+        Year => each(days, year),
+        IsoYear => each(days, |days| year(thursday(days))),
+        Quarter => each(days, |days| date_from_days(days).1.div_ceil(3)),
+        Month => each(days, |days| date_from_days(days).1),
+        Week => each(days, |days| day_of_year(thursday(days)).div_ceil(7)),
+        DayOfYear => each(days, day_of_year),
+        DayOfWeek => each(days, |days| weekday(days) + 1),
+        IsoDayOfWeek => each(days, |days| (weekday(days) + 6) % 7 + 1),
+        _ => each(days, |days| date_from_days(days).2),
     }
 }
 
@@ -138,6 +137,9 @@ fn round(call: &Call, ceil: bool) -> Result<ArrayRef> {
                 time.plus(Moment::from_count(if ceil && rest > 0 { nanos - rest } else { -rest }, NANOS_PER_SECOND)),
             ))
         }),
+        TypeKind::Timestamp(_) if !ceil && let Some(floors) = call.finish_counts(&call.counts(1, nanos), nanos) => {
+            floors
+        }
         _ => {
             let rounded = |wall: Moment| {
                 // Flink looks no further than the millisecond.

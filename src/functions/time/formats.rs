@@ -9,7 +9,7 @@ use crate::functions::table::Returns::Nullable;
 use crate::functions::table::{Function, function, rewrite};
 use crate::functions::{Context, constant_integer, constant_text, strict};
 use crate::java::Zone;
-use crate::java::calendar::Moment;
+use crate::java::calendar::{Moment, NANOS_PER_SECOND};
 use crate::java::chars::trim_controls;
 use crate::java::decimal::{Rounding, power_of_ten, rescale};
 use crate::java::pattern::{DatePattern, Dialect};
@@ -188,6 +188,16 @@ fn counted_instants(call: &Call, digits: u8) -> Result<ArrayRef> {
     /// The years 0 to 9999.
     const SECONDS: std::ops::RangeInclusive<i64> = -62_167_219_200..=253_402_300_799;
     let precisions = call.integers_or(1, 3);
+    if let Some(precision @ 0..=6) = precisions.constant().filter(|precision| *precision <= digits.into())
+        && call.args[0].kind.is_integer()
+    {
+        let (counts, per_second) = (call.integers(0), 10_i64.pow(precision as u32));
+        let range = SECONDS.start() * per_second..(SECONDS.end() + 1) * per_second;
+        let checked = counts.try_map(move |count| (count, range.contains(&count)));
+        if let Some(instants) = checked.and_then(|counts| call.finish_counts(&counts, NANOS_PER_SECOND / per_second)) {
+            return instants;
+        }
+    }
     let floats = call.args[0].kind.is_approximate().then(|| call.floats(0));
     let exact = floats.is_none().then(|| call.decimals(0));
     call.write_moments(|row| {

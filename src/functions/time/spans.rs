@@ -6,6 +6,7 @@ use datafusion::logical_expr::lit;
 
 use super::{months_in, nanos_in, unit_argument, unit_of};
 use crate::cast::cast;
+use crate::cpu::Divisor;
 use crate::error::{Result, invalid};
 use crate::functions::{Context, binary, call, cannot_apply, ensure_repeatable, logic, strict};
 use crate::java::calendar::{MILLIS_PER_DAY, Moment, add_months, date_from_days};
@@ -55,17 +56,16 @@ pub(crate) fn difference(unit: TimeUnit, from: Typed, to: Typed, context: &Conte
 }
 
 fn elapsed(call: &Call) -> Result<ArrayRef> {
-    let (unit, from, to) = (unit_of(call)?, call.moments(1), call.moments(2));
+    let unit = unit_of(call)?;
     if let Some(size) = months_in(unit) {
+        let (from, to) = (call.moments(1), call.moments(2));
         return call.write_integers(|row| Ok(Some(whole_months(from.at(row), to.at(row)) / size)));
     }
     // Flink counts the units below a second in whole seconds.
     let nanos = nanos_in(unit).unwrap_or(1);
-    let (divisor, factor) = ((nanos / 1_000_000).max(1000), (1_000_000_000 / nanos).max(1));
-    call.write_integers(|row| {
-        let millis = to.at(row).count(1000).saturating_sub(from.at(row).count(1000));
-        Ok(Some((millis / divisor).wrapping_mul(factor)))
-    })
+    let (divisor, factor) = (Divisor::new((nanos / 1_000_000).max(1000).into()), (1_000_000_000 / nanos).max(1));
+    let [from, to] = [1, 2].map(|position| call.counts(position, 1_000_000));
+    call.finish_integers(from.zip(&to, move |from, to| divisor.truncate(to.saturating_sub(from)).wrapping_mul(factor)))
 }
 
 fn whole_months(from: Moment, to: Moment) -> i64 {

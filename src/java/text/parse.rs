@@ -2,6 +2,7 @@
 
 use super::hex_float::hex_to_decimal;
 use crate::java::calendar::{SECONDS_PER_DAY, days_from_date};
+use crate::java::decimal::power_of_ten;
 
 /// Reads `[+-]digits` as Java's `parseLong` does.
 #[inline]
@@ -44,6 +45,20 @@ pub(crate) fn parse_decimal(text: &[u8], precision: u8, scale: u8) -> Result<i12
         [b'e' | b'E', digits @ ..] => lexical_core::parse::<i32>(digits).map_err(|_| DecimalFault::Malformed)?,
         _ => return Err(DecimalFault::Malformed),
     };
+    let limit = power_of_ten(precision.into()).unwrap_or(i128::MAX);
+    if let Some(missing) = usize::from(scale).checked_sub(fraction.len())
+        && exponent == 0
+        && whole.len() + usize::from(scale) <= 18
+    {
+        let read =
+            |start, digits: &[u8]| digits.iter().fold(start, |all: i64, digit| all * 10 + i64::from(digit - b'0'));
+        let unscaled = i128::from(read(read(0, whole), fraction)) * power_of_ten(missing as u32).unwrap_or(1);
+        return if unscaled < limit {
+            Ok(if negative { -unscaled } else { unscaled })
+        } else {
+            Err(DecimalFault::Overflow)
+        };
+    }
     let kept = whole.len() as i64 + i64::from(exponent) + i64::from(scale);
     let mut digits = whole.iter().chain(fraction).map(|digit| i128::from(digit - b'0'));
     let mut unscaled = 0_i128;
@@ -56,7 +71,7 @@ pub(crate) fn parse_decimal(text: &[u8], precision: u8, scale: u8) -> Result<i12
     }
     let rounds_up = kept >= 0 && digits.next().is_some_and(|digit| digit >= 5);
     unscaled = unscaled.saturating_add(rounds_up.into());
-    if unscaled >= 10_i128.pow(precision.into()) {
+    if unscaled >= limit {
         return Err(DecimalFault::Overflow);
     }
     Ok(if negative { -unscaled } else { unscaled })

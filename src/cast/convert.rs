@@ -10,6 +10,7 @@ use crate::error::{Result, failed};
 use crate::java::calendar::NANOS_PER_DAY;
 use crate::java::decimal::{Rounding, from_double, rescale, to_double};
 use crate::kernel::{Call, Numbers, ensure_room, list_array, row_array, stored_unit, write_maps};
+use crate::types::MAX_LENGTH;
 use crate::types::TypeKind::{self, *};
 
 /// What becomes of a value that cannot be read.
@@ -51,6 +52,12 @@ fn to_binary(call: &Call, mode: Mode) -> Result<ArrayRef> {
     let bytes = call.bytes(0);
     let limit = call.output.length().filter(|_| mode != Mode::Legacy).map(|length| length as usize);
     let padded = limit.filter(|_| matches!(call.output, Binary(_)));
+    if padded.is_none() && limit.is_none_or(|limit| limit >= MAX_LENGTH as usize) {
+        return call.write_bytes(|row, out| {
+            bytes.append(row, out);
+            Ok(true)
+        });
+    }
     call.write_bytes(|row, out| {
         let start = out.len();
         bytes.append(row, out);

@@ -127,6 +127,11 @@ fn abs(call: &Call) -> Result<ArrayRef> {
 
 fn sign(call: &Call) -> Result<ArrayRef> {
     let one = call.output.exact_digits().and_then(|(_, scale)| power_of_ten(scale.into())).unwrap_or(1);
+    if call.output.exact_digits().is_some_and(|(precision, scale)| precision == scale) {
+        // The type has no room for 1.
+        let (values, _) = call.decimals(0);
+        return call.write_decimals(|row| Ok(Some(values.at(row).signum() * one)));
+    }
     map_number(
         call,
         i64::signum,

@@ -10,9 +10,9 @@ mod bitmaps;
 mod comparison;
 pub(crate) mod conditional;
 pub(crate) mod constructors;
-mod eager_case;
 mod encoding;
 pub(crate) mod json;
+mod late;
 pub(crate) mod like;
 pub(crate) mod logic;
 #[cfg(test)]
@@ -35,7 +35,7 @@ pub(crate) use comparison::{comparable, in_list, is_ordered};
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::lit;
-pub(crate) use eager_case::with_eager_cases;
+pub(crate) use late::with_late_kernels;
 #[cfg(feature = "ballista")]
 pub(crate) use table::kernels;
 pub(crate) use table::{call, is_builtin, names, unknown};

@@ -14,7 +14,7 @@ use datafusion::physical_planner::{DefaultPhysicalPlanner, ExtensionPlanner, Phy
 
 use crate::connector::plan_write;
 use crate::describe::plan_describe;
-use crate::functions::with_eager_cases;
+use crate::functions::with_late_kernels;
 use crate::plan;
 
 /// The planners of Flink's logical nodes, for a host that has a query planner of its own.
@@ -49,7 +49,7 @@ pub(super) struct FlinkQueryPlanner;
 impl QueryPlanner for FlinkQueryPlanner {
     async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
         let planner = DefaultPhysicalPlanner::with_extension_planners(extension_planners());
-        let plan = &with_eager_cases(plan.clone())?;
+        let plan = &with_late_kernels(plan.clone())?;
         let physical = planner.create_physical_plan(plan, session).await?;
         match (session.runtime_env().memory_pool.memory_limit(), session.as_any().downcast_ref::<SessionState>()) {
             (MemoryLimit::Finite(limit), Some(state)) if !plan::hash_joins_fit(&physical, limit)? => {

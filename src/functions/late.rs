@@ -1,4 +1,4 @@
-//! Computes a `CASE` of cheap parts on all rows, and then blends them. DataFusion splits the batch at each branch.
+//! Kernels for expressions that DataFusion should optimize as its own, but computes slowly.
 
 use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::datatypes::{DataType, Field};
@@ -11,7 +11,7 @@ use crate::kernel::{Call, applied_exactly, kernel, kernel_name};
 use crate::types::{FlinkType, TypeKind};
 
 /// The kernels that cannot fail and take a nanosecond or two a row.
-const CHEAP_KERNELS: [&str; 13] = [
+const CHEAP_KERNELS: &[&str] = &[
     "CASE",
     "DECIMAL_DIFFERENCE",
     "DECIMAL_PRODUCT",
@@ -22,13 +22,14 @@ const CHEAP_KERNELS: [&str; 13] = [
     "FLOAT_PRODUCT",
     "FLOAT_QUOTIENT",
     "FLOAT_SUM",
+    "IS_TRUE",
     "NAN_HIGH",
     "NAN_LOW",
     "NEGATIVE",
 ];
 
 /// The plan must not be optimized again, since that can put what may fail in the place of a column.
-pub(crate) fn with_eager_cases(plan: LogicalPlan) -> Result<LogicalPlan> {
+pub(crate) fn with_late_kernels(plan: LogicalPlan) -> Result<LogicalPlan> {
     let rewrite = |node: LogicalPlan| {
         let schema = match &node {
             LogicalPlan::Projection(projection) => projection.input.schema().clone(),
@@ -38,18 +39,36 @@ pub(crate) fn with_eager_cases(plan: LogicalPlan) -> Result<LogicalPlan> {
         };
         let names = NamePreserver::new(&node);
         node.map_expressions(|expr| {
-            if matches!(expr, Expr::GroupingSet(_)) || !expr.exists(|part| Ok(matches!(part, Expr::Case(_))))? {
+            if matches!(expr, Expr::GroupingSet(_)) || !expr.exists(|part| Ok(has_kernel(part)))? {
                 return Ok(Transformed::no(expr));
             }
             let name = names.save(&expr);
-            let replace = |part| Ok(eager(&part, &schema).map_or_else(|| Transformed::no(part), Transformed::yes));
+            let replace = |part| Ok(as_kernel(&part, &schema).map_or_else(|| Transformed::no(part), Transformed::yes));
             Ok(expr.transform_up(replace)?.update_data(|expr| name.restore(expr)))
         })
     };
     Ok(plan.transform_up(rewrite)?.data)
 }
 
-fn eager(case: &Expr, schema: &DFSchema) -> Option<Expr> {
+fn has_kernel(expr: &Expr) -> bool {
+    matches!(expr, Expr::Case(_) | Expr::IsTrue(_) | Expr::IsFalse(_) | Expr::IsNotTrue(_) | Expr::IsNotFalse(_))
+}
+
+fn as_kernel(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
+    let (Expr::IsTrue(operand) | Expr::IsFalse(operand) | Expr::IsNotTrue(operand) | Expr::IsNotFalse(operand)) = expr
+    else {
+        return eager_case(expr, schema);
+    };
+    operand.get_type(schema).ok().filter(|of| *of == DataType::Boolean)?;
+    let negated_if = |negated: bool, test: Expr| if negated { Expr::Not(Box::new(test)) } else { test };
+    let tested = negated_if(matches!(expr, Expr::IsFalse(_) | Expr::IsNotFalse(_)), operand.as_ref().clone());
+    let kernel = kernel!("IS_TRUE", |call| call.seeing_nulls().finish_booleans(call.where_true(0)?));
+    let test = applied_exactly(kernel, vec![(tested, TypeKind::Boolean)], TypeKind::Boolean.not_null());
+    Some(negated_if(matches!(expr, Expr::IsNotTrue(_) | Expr::IsNotFalse(_)), test))
+}
+
+/// A `CASE` of cheap parts computes them on all rows, and blends them. DataFusion splits the batch at each branch.
+fn eager_case(case: &Expr, schema: &DFSchema) -> Option<Expr> {
     let Expr::Case(Case { expr: None, when_then_expr: branches, else_expr }) = case else { return None };
     let parts = branches.iter().flat_map(|(condition, value)| [condition, value]).chain(else_expr);
     // The first condition is computed on all rows in any case.
@@ -71,8 +90,7 @@ fn is_cheap(expr: &Expr, schema: &DFSchema) -> bool {
     let is_dear = |part: &Expr| {
         Ok(!match part {
             Expr::Column(_) | Expr::Literal(..) | Expr::Alias(_) | Expr::Not(_) | Expr::InList(_) => true,
-            Expr::IsNull(_) | Expr::IsNotNull(_) | Expr::IsTrue(_) | Expr::IsFalse(_) => true,
-            Expr::IsNotTrue(_) | Expr::IsNotFalse(_) => true,
+            Expr::IsNull(_) | Expr::IsNotNull(_) => true,
             Expr::BinaryExpr(BinaryExpr { op: Operator::Plus | Operator::Minus | Operator::Multiply, left, right }) => {
                 width_of(left).and(width_of(right)).is_some()
             }

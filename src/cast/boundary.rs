@@ -75,14 +75,15 @@ fn conform(array: &ArrayRef, kind: &TypeKind, outward: bool) -> Result<ArrayRef>
             Arc::new(nanos.with_timezone_opt(zone.clone()))
         }
         (DataType::Timestamp(unit, _), &timestamp::WIDE) => {
-            let factor = match unit {
+            let factor: i64 = match unit {
                 TimeUnit::Second => 1_000_000_000,
                 TimeUnit::Millisecond => 1_000_000,
                 TimeUnit::Microsecond => 1000,
                 TimeUnit::Nanosecond => 1,
             };
             let counts = checked(&DataType::Int64)?;
-            let nanos = counts.as_primitive::<Int64Type>().unary::<_, Decimal128Type>(|n| i128::from(n) * factor);
+            let nanos =
+                counts.as_primitive::<Int64Type>().unary::<_, Decimal128Type>(|n| i128::from(n) * i128::from(factor));
             Arc::new(nanos.with_data_type(timestamp::WIDE))
         }
         _ => checked(&target)?,

@@ -44,15 +44,11 @@ pub(crate) fn days_from_date(year: i32, month: u32, day: u32) -> Option<i32> {
 /// The year that started in the last March, and the days since, by the affine functions of Neri and Schneider.
 #[inline(always)]
 fn since_march(days: i32) -> (i32, u32) {
-    const DAYS_PER_FOUR_YEARS: u32 = 1461;
-    const ERA: u32 = DAYS_PER_ERA as u32;
-    const SHIFT: u32 = (EPOCH_SHIFT + ERAS_BACK * DAYS_PER_ERA + i32::MIN as i64) as u32;
-    // Taking out the eras first leaves numbers of 32 bits, which vector instructions divide.
-    let since_least = days.wrapping_sub(i32::MIN) as u32;
-    let quarter_days = (since_least % ERA + SHIFT) * 4 + 3;
-    let (century, of_century) = (4 * (since_least / ERA) + quarter_days / ERA, quarter_days % ERA | 3);
-    let year = (100 * century + of_century / DAYS_PER_FOUR_YEARS) as i32 - 400 * ERAS_BACK as i32;
-    (year, of_century % DAYS_PER_FOUR_YEARS / 4)
+    const YEAR_FACTOR: u32 = 2_939_745;
+    let quarter_days = (i64::from(days) + EPOCH_SHIFT + ERAS_BACK * DAYS_PER_ERA) as u64 * 4 + 3;
+    let (century, of_century) = (quarter_days / DAYS_PER_ERA as u64, quarter_days % DAYS_PER_ERA as u64);
+    let years = u64::from(YEAR_FACTOR) * (of_century | 3);
+    ((100 * century + (years >> 32)) as i32 - 400 * ERAS_BACK as i32, years as u32 / YEAR_FACTOR / 4)
 }
 
 /// The year, month and day of a count of days since 1970-01-01.

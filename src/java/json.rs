@@ -1,11 +1,32 @@
-//! JSON text as Jackson writes it.
+//! JSON text as Jackson reads and writes it.
 
+use std::hint::cold_path;
 use std::io::Write;
 
 use wide::u8x16;
 
 use super::chars::{bytes_below, bytes_equal};
 use crate::cpu::Padded;
+
+/// Where the number that starts at `at` ends, if one does.
+#[inline(always)]
+pub(crate) fn number_end(text: &[u8], mut at: usize) -> Option<usize> {
+    let byte = |at: usize| text.get(at).copied().unwrap_or(0);
+    let after_digits = |start: usize| (start..).find(|at| !byte(*at).is_ascii_digit()).filter(|end| *end > start);
+    if byte(at) == b'-' {
+        // As a branch, it does not make the next read wait.
+        cold_path();
+        at += 1;
+    }
+    at = if byte(at) == b'0' { at + 1 } else { after_digits(at)? };
+    if byte(at) == b'.' {
+        at = after_digits(at + 1)?;
+    }
+    if matches!(byte(at), b'e' | b'E') {
+        at = after_digits(at + 1 + usize::from(matches!(byte(at + 1), b'+' | b'-')))?;
+    }
+    Some(at)
+}
 
 /// Flags, as [`bytes_below`] does, the bytes that cannot stand bare in a string.
 #[inline(always)]

@@ -164,3 +164,66 @@ impl Call<'_> {
         self.write_decimals(|row| Ok(rescale(values.at(row), shift, rounding)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use num_bigint::BigInt;
+    use num_traits::Signed;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const NINES: i128 = 10_i128.pow(38) - 1;
+
+    /// Values of about one size, among them halves of a power of ten and their neighbours.
+    fn column() -> impl Strategy<Value = Vec<i128>> {
+        (0..127_u32).prop_flat_map(|shift| {
+            let half = 5 * 10_i128.pow((NINES >> shift).max(10).ilog10() - 1);
+            let near_half = (-3..=3_i128, -1..=1_i128).prop_map(move |(times, step)| times * half + step);
+            prop::collection::vec(prop_oneof![(-NINES..=NINES).prop_map(move |n| n >> shift), near_half], 5)
+        })
+    }
+
+    fn declared(values: &[i128]) -> Decimals {
+        let digits = values.iter().map(|value| value.unsigned_abs().max(1).ilog10() + 1).max().unwrap();
+        let bound = 10_i128.pow((digits + 3).min(38)) - 1;
+        Decimals { values: Numbers::column(values.to_vec()), bound, is_measured: false }
+    }
+
+    /// Tells whether there were results.
+    fn check(results: Option<Decimals>, exact: impl Fn(usize) -> BigInt) -> bool {
+        let Some(Decimals { values, bound, .. }) = results else { return false };
+        for (row, value) in values.all().iter().enumerate() {
+            assert_eq!(BigInt::from(*value), exact(row));
+            assert!(value.abs() <= bound);
+        }
+        true
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(3000))]
+
+        #[test]
+        fn results_are_exact_and_within_their_bound(a in column(), b in column(), digits in 0..39_u32, mode in 0..4_usize) {
+            let big = |row: usize| BigInt::from(a[row]);
+            let are_small = a.iter().chain(&b).all(|value| value.abs() < 1 << 60);
+            let rounding = [Rounding::HalfUp, Rounding::Down, Rounding::Floor, Rounding::Ceiling][mode];
+            let quotient = |row: usize, divisor: i128| {
+                let rest: BigInt = big(row) % divisor;
+                let away = [rest.abs() * 2 >= divisor.into(), false, rest.is_negative(), rest.is_positive()][mode];
+                big(row) / divisor + a[row].signum() * i128::from(away)
+            };
+            let (power, divisor) = (10_i128.pow(digits), b[0].abs().max(1));
+            let computed = [
+                check(declared(&a).plus(declared(&b)), |row| big(row) + b[row]),
+                check(declared(&a).minus(declared(&b)), |row| big(row) - b[row]),
+                check(declared(&a).times(declared(&b)), |row| big(row) * b[row]),
+                check(declared(&a).over(Divisor::new(divisor), rounding), |row| quotient(row, divisor)),
+                check(declared(&a).modulo(Divisor::new(divisor)), |row| big(row) % divisor),
+            ];
+            prop_assert!(!are_small || computed == [true; 5]);
+            check(declared(&a).rescaled(digits as i32, rounding), |row| big(row) * power);
+            check(declared(&a).rescaled(-(digits as i32), rounding), |row| quotient(row, power));
+        }
+    }
+}

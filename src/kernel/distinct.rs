@@ -1,12 +1,15 @@
 //! Tells equal values of any type apart from others, for sets and the keys of maps.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, StructArray};
+use datafusion::arrow::datatypes::DataType;
 use datafusion::arrow::row::{RowConverter, SortField};
 use foldhash::{HashMap, HashMapExt};
 
 use super::Call;
+use super::numbers::{are_plain_integers, stored_integers};
 use crate::error::Result;
 
 /// Maps of entries chosen from `sources`. Of those with equal keys the last is kept, in the place of the first.
@@ -50,16 +53,26 @@ pub(crate) struct Identities {
 
 impl Identities {
     pub(crate) fn of(arrays: &[&ArrayRef]) -> Result<Self> {
+        if arrays[0].data_type() == &DataType::Utf8View {
+            return Ok(Self::numbered(arrays.iter().map(|array| array.as_string_view().iter())));
+        }
+        if arrays.iter().all(|array| are_plain_integers(array)) {
+            let columns: Vec<_> = arrays.iter().map(|array| stored_integers(array, usize::MAX)).collect();
+            return Ok(Self::numbered(columns.iter().map(|column| column.all().iter().copied())));
+        }
         let converter = RowConverter::new(vec![SortField::new(arrays[0].data_type().clone())])?;
         let encoded = arrays.iter().map(|array| converter.convert_columns(std::slice::from_ref(array)));
-        let encoded = encoded.collect::<Result<Vec<_>, _>>()?;
+        Ok(Self::numbered(encoded.collect::<Result<Vec<_>, _>>()?.iter().map(|rows| rows.iter())))
+    }
+
+    fn numbered<K: Hash + Eq>(arrays: impl Iterator<Item = impl Iterator<Item = K>>) -> Self {
         let mut known = HashMap::new();
         let mut number = |value| {
             let next = known.len() as u32;
             *known.entry(value).or_insert(next)
         };
-        let numbers = encoded.iter().map(|values| values.iter().map(&mut number).collect()).collect();
-        Ok(Self { numbers, count: known.len() })
+        let numbers = arrays.map(|values| values.map(&mut number).collect()).collect();
+        Self { numbers, count: known.len() }
     }
 
     #[inline]

@@ -146,6 +146,11 @@ fn stored<T: ArrowNativeType>(array: &ArrayRef, mask: usize) -> Numbers<T> {
     Numbers::new(ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len()), mask)
 }
 
+/// Whether an array holds integers or times of up to 64 bits, and no NULL.
+pub(super) fn are_plain_integers(array: &ArrayRef) -> bool {
+    (array.data_type().is_signed_integer() || array.data_type().is_temporal()) && array.null_count() == 0
+}
+
 /// The values of any type that is stored as an integer of up to 64 bits.
 pub(super) fn stored_integers(array: &ArrayRef, mask: usize) -> Numbers<i64> {
     match array.data_type().primitive_width() {

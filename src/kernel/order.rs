@@ -1,12 +1,13 @@
 //! Compares values of any type that stand in two arrays.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, DynComparator, make_comparator};
+use datafusion::arrow::array::{ArrayRef, DynComparator, make_comparator};
 use datafusion::arrow::compute::SortOptions;
 
 use super::Numbers;
-use super::numbers::stored_integers;
+use super::numbers::{are_plain_integers, stored_integers};
 use crate::error::Result;
 
 pub(crate) enum Comparator {
@@ -17,8 +18,7 @@ pub(crate) enum Comparator {
 
 impl Comparator {
     pub(crate) fn new(left: &ArrayRef, right: &ArrayRef, options: SortOptions) -> Result<Self> {
-        let of = left.data_type();
-        if !(of.is_signed_integer() || of.is_temporal()) || left.null_count() + right.null_count() > 0 {
+        if !are_plain_integers(left) || !are_plain_integers(right) {
             return Ok(Self::Any(make_comparator(left, right, options)?));
         }
         let keys = |array| match stored_integers(array, usize::MAX) {
@@ -26,7 +26,7 @@ impl Comparator {
             values => values,
         };
         let first = keys(left);
-        Ok(Self::Integers(first.clone(), if std::sync::Arc::ptr_eq(left, right) { first } else { keys(right) }))
+        Ok(Self::Integers(first.clone(), if Arc::ptr_eq(left, right) { first } else { keys(right) }))
     }
 
     #[inline(always)]

@@ -50,14 +50,19 @@ impl QueryPlanner for FlinkQueryPlanner {
     async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
         let planner = DefaultPhysicalPlanner::with_extension_planners(extension_planners());
         let plan = &with_late_kernels(plan.clone())?;
-        let physical = planner.create_physical_plan(plan, session).await?;
-        match (session.runtime_env().memory_pool.memory_limit(), session.as_any().downcast_ref::<SessionState>()) {
-            (MemoryLimit::Finite(limit), Some(state)) if !plan::hash_joins_fit(&physical, limit)? => {
-                let mut sorting = state.clone();
-                sorting.config_mut().options_mut().optimizer.prefer_hash_join = false;
-                planner.create_physical_plan(plan, &sorting).await
-            }
-            _ => Ok(physical),
+        let (MemoryLimit::Finite(limit), Some(state)) =
+            (session.runtime_env().memory_pool.memory_limit(), session.as_any().downcast_ref::<SessionState>())
+        else {
+            return planner.create_physical_plan(plan, session).await;
+        };
+        // The physical plan of an `EXPLAIN` holds only text.
+        let explained = if let LogicalPlan::Explain(explain) = plan { Some(explain.plan.as_ref()) } else { None };
+        let physical = planner.create_physical_plan(explained.unwrap_or(plan), session).await?;
+        if !plan::hash_joins_fit(&physical, limit)? {
+            let mut sorting = state.clone();
+            sorting.config_mut().options_mut().optimizer.prefer_hash_join = false;
+            return planner.create_physical_plan(plan, &sorting).await;
         }
+        if explained.is_some() { planner.create_physical_plan(plan, session).await } else { Ok(physical) }
     }
 }

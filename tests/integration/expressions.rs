@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::array::{AsArray, RecordBatch};
 use datafusion::arrow::compute::concat_batches;
+use datafusion::arrow::datatypes::Int32Type;
 use datafusion::arrow::util::display::array_value_to_string;
 use datafusion::physical_plan::collect;
 use datafusion_flink::TableEnvironment;
@@ -114,6 +115,59 @@ async fn constants_columns_and_optimized_plans_agree() {
             }
         }
     }
+}
+
+/// More rows than a word has bits, from an offset that is no multiple of 8.
+#[tokio::test]
+async fn each_row_gets_its_own_choice() {
+    let (environment, mut random) = (environment(), StdRng::seed_from_u64(12));
+    let mut drawn = || random.random_bool(0.8).then(|| random.random_range(0..100_i32));
+    let rows: Vec<_> = (0..200).map(|_| [drawn(), drawn(), drawn()]).collect();
+    let literal = |value: Option<i32>| value.map_or("CAST(NULL AS INT)".to_owned(), |value| value.to_string());
+    let values: Vec<_> = rows.iter().map(|row| format!("({})", row.map(literal).join(", "))).collect();
+    type Model = fn([Option<i32>; 3]) -> Option<i32>;
+    let choices: [(&str, Model); 6] = [
+        (
+            "CASE WHEN k > 60 THEN <a> WHEN k > 30 THEN <b> END",
+            |[k, a, b]| if k? > 60 { a } else { b.filter(|_| k > Some(30)) },
+        ),
+        ("IF((k > 50) IS NOT FALSE, <7>, <b>)", |[k, _, b]| if k.is_none_or(|k| k > 50) { Some(7) } else { b }),
+        ("COALESCE(<a>, <b>, <7>)", |[_, a, b]| a.or(b).or(Some(7))),
+        ("NULLIF(<a>, <b>)", |[_, a, b]| a.filter(|_| a != b)),
+        ("GREATEST(<a>, <50>, <b>)", |[_, a, b]| Some(a?.max(b?).max(50))),
+        ("LEAST(<7>, <50>, <b>)", |[.., b]| Some(b?.min(7))),
+    ];
+    // Each type, from an INT and back. Short and long texts mix, and sort as their numbers do.
+    let kinds =
+        ["TINYINT", "SMALLINT", "INT", "DOUBLE", "DECIMAL(30, 2)"].map(|kind| (format!("CAST($1 AS {kind})"), "#"));
+    let text = ("RPAD(CAST($1 + 100 AS STRING), 3 + $1 / 4, '-')".to_owned(), "CAST(LEFT(#, 3) AS INT) - 100");
+    let operand = regex::Regex::new(r"<(\w+)>").unwrap();
+    for (typed, back) in kinds.into_iter().chain([text]) {
+        for (choice, model) in choices {
+            let computed = |name: &str| format!("{} AS `_{name}`", typed.replace("$1", name));
+            let table = format!("(VALUES {}) AS t(k, a, b)", values.join(", "));
+            let choice = operand.replace_all(choice, |name: &regex::Captures| match name[1].parse::<i32>() {
+                Ok(_) => typed.replace("$1", &name[1]),
+                Err(_) => format!("`_{}`", &name[1]),
+            });
+            let select = format!("CAST({} AS INT)", back.replace('#', &choice));
+            let sql = format!(
+                "SELECT {select} FROM (SELECT k, {}, {} FROM {table} LIMIT 190 OFFSET 3)",
+                computed("a"),
+                computed("b")
+            );
+            let found = run(&environment, &sql, false).await;
+            let found: Vec<_> = found.column(0).as_primitive::<Int32Type>().iter().collect();
+            assert_eq!(found, rows[3..193].iter().copied().map(model).collect::<Vec<_>>(), "{select}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_branch_that_is_not_taken_does_not_fail_through_a_subquery() {
+    let sql = "SELECT CASE WHEN k <> 0 THEN q END FROM (SELECT k, 10 / k AS q FROM (VALUES (0), (5)) AS t(k))";
+    let found = run(&environment(), sql, true).await;
+    assert_eq!(found.column(0).as_primitive::<Int32Type>().iter().collect::<Vec<_>>(), [None, Some(2)]);
 }
 
 async fn failure(expression: &str) -> String {

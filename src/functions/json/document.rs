@@ -221,3 +221,22 @@ fn write_number(out: &mut Vec<u8>, text: &[u8], numbers: Numbers) {
         Err(_) => out.extend_from_slice(text),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn strings_of_any_length_read_back_and_what_follows_the_text_is_not_read(
+            strings in proptest::collection::vec("[ab]{0,70}[é\"\\\\\n]?[ab]{0,70}", 1..4),
+            cut in 0..3_usize,
+        ) {
+            let whole = serde_json::to_string(&strings).unwrap();
+            let (memory, mut document) = (format!("{whole}{}", "x".repeat(64)), Document::default());
+            let root = document.parse(Padded::new(&whole[..whole.len() - cut], memory.as_bytes()));
+            let read = root.map(|root| document.children(root).map(|item| document.text(item).to_owned()).collect());
+            proptest::prop_assert_eq!(read, (cut == 0).then_some(strings));
+        }
+    }
+}

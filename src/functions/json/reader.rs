@@ -5,7 +5,7 @@ use std::ops::Range;
 use wide::u8x16;
 
 use crate::cpu::Padded;
-use crate::java::json::are_special;
+use crate::java::json::{are_special, number_end};
 
 /// The deepest nesting that Flink's parser takes.
 const MAX_DEPTH: usize = 1000;
@@ -136,11 +136,6 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    fn eat(&mut self, accepts: impl Fn(u8) -> bool) -> bool {
-        accepts(self.byte()).then(|| self.at += 1).is_some()
-    }
-
-    #[inline(always)]
     fn key(&mut self) -> Option<Span> {
         (self.peek() == b'"').then(|| self.string())?.filter(|_| self.take() == b':')
     }
@@ -151,39 +146,12 @@ impl<'a> Reader<'a> {
         let mut word = |word: &[u8]| self.text.get(start..)?.starts_with(word).then(|| self.at += word.len());
         let kind = match first {
             b'"' => return Some((Kind::String, self.string()?)),
-            ..=b'9' => self.number().map(|()| Kind::Number),
+            ..=b'9' => number_end(self.text, start).map(|end| self.at = end).map(|()| Kind::Number),
             _ => word(b"null")
                 .map(|()| Kind::Null)
                 .or_else(|| word(b"true").or_else(|| word(b"false")).map(|()| Kind::Boolean)),
         };
         Some((kind?, Span::new(start, self.at)))
-    }
-
-    #[inline(always)]
-    fn number(&mut self) -> Option<()> {
-        if self.byte() == b'-' {
-            // As a branch, it does not make the next read wait.
-            std::hint::cold_path();
-            self.at += 1;
-        }
-        if !self.eat(|byte| byte == b'0') {
-            self.digits()?;
-        }
-        if self.eat(|byte| byte == b'.') {
-            self.digits()?;
-        }
-        if self.eat(|byte| matches!(byte, b'e' | b'E')) {
-            self.eat(|byte| matches!(byte, b'+' | b'-'));
-            self.digits()?;
-        }
-        Some(())
-    }
-
-    #[inline(always)]
-    fn digits(&mut self) -> Option<()> {
-        let start = self.at;
-        while self.eat(|byte| byte.is_ascii_digit()) {}
-        (self.at > start).then_some(())
     }
 
     /// The string whose opening quote is next.

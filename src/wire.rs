@@ -23,7 +23,7 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::aggregate::{Finish, OnlyRow, count_distinct_udaf};
+use crate::aggregate::{Finish, OnlyRow, Widening, count_distinct_udaf};
 use crate::array_function::ArrayFunction;
 use crate::cast::Crossing;
 use crate::error::{Error, Result, failed};
@@ -50,6 +50,7 @@ enum Function {
     Kernel(Description),
     Crossing(Crossing),
     Grid(Grid),
+    Widening(Widening),
     Finish(Finish),
     OnlyRow(OnlyRow),
 }
@@ -67,6 +68,7 @@ impl PhysicalExtensionCodec for Functions {
         let own = (Description::of(function).cloned().map(Function::Kernel))
             .or_else(|| Crossing::behind(function).cloned().map(Function::Crossing))
             .or_else(|| Grid::behind(function).copied().map(Function::Grid))
+            .or_else(|| Widening::behind(function).copied().map(Function::Widening))
             .or_else(|| Finish::behind(function).cloned().map(Function::Finish))
             .or_else(|| OnlyRow::behind(function).cloned().map(Function::OnlyRow));
         out.extend(own.as_ref().map(to_bytes).transpose()?.unwrap_or_default());
@@ -84,6 +86,7 @@ impl PhysicalExtensionCodec for Functions {
             }
             Function::Crossing(function) => function.into_function(),
             Function::Grid(function) => function.into_function(),
+            Function::Widening(function) => function.into_function(),
             Function::Finish(function) => function.into_function(),
             Function::OnlyRow(function) => function.into_function(),
         }))

@@ -21,6 +21,8 @@ pub(crate) use distinct::count_distinct_udaf;
 #[cfg(feature = "ballista")]
 pub(crate) use finish::Finish;
 #[cfg(feature = "ballista")]
+pub(crate) use numeric::Widening;
+#[cfg(feature = "ballista")]
 pub(crate) use only_row::OnlyRow;
 pub(crate) use only_row::only_row;
 

@@ -1,13 +1,18 @@
 //! Sums, means and spreads.
 
-use datafusion::arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType};
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, AsArray, Decimal256Array};
+use datafusion::arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType, Decimal128Type, i256};
 use datafusion::functions_aggregate::sum::sum_udaf;
 use datafusion::functions_aggregate::variance::{var_pop_udaf, var_samp_udaf};
 use datafusion::logical_expr::{cast, try_cast};
+use serde::{Deserialize, Serialize};
 
 use super::Call;
 use super::collecting::gather;
 use super::finish::Outcome;
+use crate::array_function::ArrayFunction;
 use crate::error::Result;
 use crate::functions;
 use crate::sql::ast::BinaryOp;
@@ -16,6 +21,27 @@ use crate::types::{MAX_DECIMAL_PRECISION, TypeKind};
 
 /// The most digits of values of which 10^10 can be added up without passing 38 digits.
 const SAFELY_SUMMED_DIGITS: u8 = 28;
+
+/// Decimals in 256 bits. Arrow's cast would multiply each by 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Widening {
+    scale: u8,
+}
+
+impl ArrayFunction for Widening {
+    fn name(&self) -> &'static str {
+        "widened"
+    }
+
+    fn result_type(&self, _: &DataType) -> DataType {
+        DataType::Decimal256(DECIMAL256_MAX_PRECISION, self.scale as i8)
+    }
+
+    fn evaluate(&self, argument: &ArrayRef) -> Result<ArrayRef> {
+        let wide: Decimal256Array = argument.as_primitive::<Decimal128Type>().unary(i256::from_i128);
+        Ok(Arc::new(wide.with_data_type(self.result_type(argument.data_type()))))
+    }
+}
 
 /// The sum as a `BIGINT`, a `DOUBLE`, or a `DECIMAL` of 38 digits that is NULL when it overflows.
 fn wide_sum(call: &mut Call, value: Typed) -> Result<Typed> {
@@ -32,8 +58,7 @@ fn wide_sum(call: &mut Call, value: Typed) -> Result<Typed> {
     let sum = match value.data_type.kind {
         TypeKind::Decimal(..=SAFELY_SUMMED_DIGITS, _) => cast(call.primitive(sum_udaf(), value.expr)?, wide.storage()),
         TypeKind::Decimal(_, scale) => {
-            let widened = cast(value.expr, DataType::Decimal256(DECIMAL256_MAX_PRECISION, scale as i8));
-            try_cast(call.primitive(sum_udaf(), widened)?, wide.storage())
+            try_cast(call.primitive(sum_udaf(), Widening { scale }.call(value.expr))?, wide.storage())
         }
         _ => call.primitive(sum_udaf(), call.cast(value, &wide)?.expr)?,
     };

@@ -2,7 +2,7 @@
 
 use datafusion_flink::TableEnvironment;
 
-use crate::support::{environment, failure, rows, run};
+use crate::support::{environment, failure, quoted, rows, run};
 
 fn numbers(name: &str, count: usize) -> String {
     let options = format!(
@@ -110,5 +110,22 @@ async fn keyed_operators_give_the_same_when_they_spill() {
     ];
     for (query, expected) in queries {
         assert_eq!(rows(&small, query).await, [expected], "{query}");
+    }
+}
+
+#[tokio::test]
+async fn explain_shows_the_join_that_the_memory_limit_chooses() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, repeated(100_000, "\n", |n| n.to_string())).unwrap();
+    let path = quoted(file.path().to_str().unwrap());
+    for (limit, join) in [(1 << 20, "SortMergeJoin"), (1 << 30, "HashJoin")] {
+        let env = TableEnvironment::builder().memory_limit(limit).set("parallelism.default", "2").build().unwrap();
+        run(
+            &env,
+            &format!("CREATE TABLE t (n INT) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = {path})"),
+        )
+        .await;
+        let plan = rows(&env, "EXPLAIN SELECT * FROM t a JOIN t b ON a.n = b.n + 1").await.concat();
+        assert!(plan.contains(join), "{plan}");
     }
 }

@@ -4,8 +4,8 @@ use wide::u8x16;
 
 use super::scan::{self, Picker, byte, unquote};
 use crate::format::text::{BadCell, Cell, Problem, RowSplitter, Syntax, load};
-use crate::java::json::write_string;
-use crate::java::text::{parse_decimal, parse_float, split_digits, write_float, write_integer};
+use crate::java::json::{number_end, write_string};
+use crate::java::text::{parse_decimal, parse_float, write_float, write_integer};
 use crate::types::{RowField, TypeKind};
 
 pub(super) struct JsonSyntax {
@@ -93,19 +93,9 @@ fn whole_number(text: &mut Vec<u8>, number: Cell) -> Cell {
 
 /// Fails on a token such as `1.2.3`, which the scanner takes for a number and no parser of numbers would see.
 fn checked_token(text: &[u8], token: Cell) -> Result<Cell, Cell> {
-    fn after_digits(text: &[u8]) -> Option<&[u8]> {
-        let (digits, rest) = split_digits(text);
-        (!digits.is_empty()).then_some(rest)
-    }
     let written = &text[token.range()];
-    let unsigned = written.strip_prefix(b"-").unwrap_or(written);
-    let Some(rest) = after_digits(unsigned) else { return Ok(token) };
-    let rest = match rest.strip_prefix(b".").map_or(Some(rest), after_digits) {
-        Some([b'e' | b'E', b'+' | b'-', exponent @ ..] | [b'e' | b'E', exponent @ ..]) => after_digits(exponent),
-        other => other,
-    };
-    let has_leading_zero = matches!(unsigned, [b'0', b'0'..=b'9', ..]);
-    if rest.is_some_and(<[u8]>::is_empty) && !has_leading_zero { Ok(token) } else { Err(token) }
+    let is_numeric = matches!(written, [b'-', b'0'..=b'9', ..] | [b'0'..=b'9', ..]);
+    if !is_numeric || number_end(written, 0) == Some(written.len()) { Ok(token) } else { Err(token) }
 }
 
 /// A value as Jackson prints it: with no spaces, and its strings and fractions spelt anew. The error is a bad number.

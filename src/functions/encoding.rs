@@ -165,12 +165,16 @@ fn from_base64(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-/// `encoding_rs` follows the web, which reads the first two as Windows-1252 and writes no UTF-16.
+/// `encoding_rs` follows the web, which reads the first two as Windows-1252, writes no UTF-16 and has no UTF-32.
 #[derive(Clone, Copy)]
 enum Charset {
     /// Each code up to this one is a byte.
     Bytes(u8),
     Utf16 {
+        marked: bool,
+        little: bool,
+    },
+    Utf32 {
         marked: bool,
         little: bool,
     },
@@ -184,6 +188,9 @@ fn charset(name: &str) -> Result<Charset> {
         "UTF16" => Charset::Utf16 { marked: true, little: false },
         "UTF16BE" => Charset::Utf16 { marked: false, little: false },
         "UTF16LE" => Charset::Utf16 { marked: false, little: true },
+        "UTF32" => Charset::Utf32 { marked: true, little: false },
+        "UTF32BE" => Charset::Utf32 { marked: false, little: false },
+        "UTF32LE" => Charset::Utf32 { marked: false, little: true },
         _ => Charset::Other(
             Encoding::for_label_no_replacement(name.as_bytes())
                 .ok_or_else(|| failed!("Unknown character set '{name}'."))?,
@@ -204,6 +211,14 @@ fn encode(call: &Call) -> Result<ArrayRef> {
             Charset::Utf16 { marked, little } => {
                 let units = (marked && !text.is_empty()).then_some(0xfeff).into_iter().chain(text.encode_utf16());
                 out.extend(units.flat_map(if little { u16::to_le_bytes } else { u16::to_be_bytes }));
+            }
+            // Java reads a mark here, and writes none.
+            Charset::Utf32 { little, .. } => {
+                out.extend(text.chars().map(u32::from).flat_map(if little {
+                    u32::to_le_bytes
+                } else {
+                    u32::to_be_bytes
+                }));
             }
             Charset::Other(encoding) => {
                 let mut encoder = encoding.new_encoder();
@@ -245,10 +260,23 @@ fn decode(call: &Call) -> Result<ArrayRef> {
             }
             Charset::Utf16 { little: true, .. } => encoding_rs::UTF_16LE.decode_without_bom_handling(bytes).0,
             Charset::Utf16 { .. } => encoding_rs::UTF_16BE.decode_without_bom_handling(bytes).0,
+            Charset::Utf32 { marked, little } => {
+                push_utf32(out, bytes, little || (marked && bytes.starts_with(b"\xff\xfe\0\0")));
+                return Ok(());
+            }
             Charset::Other(encoding) => encoding.decode_without_bom_handling(bytes).0,
         };
         ensure_room(out, text.len()).map(|()| out.extend_from_slice(text.as_bytes()))
     })
+}
+
+fn push_utf32(out: &mut Vec<u8>, bytes: &[u8], little: bool) {
+    let (units, rest) = bytes.as_chunks();
+    let mut codes = units.iter().copied().map(if little { u32::from_le_bytes } else { u32::from_be_bytes }).peekable();
+    codes.next_if_eq(&0xfeff);
+    for character in codes.map(char::from_u32).chain((!rest.is_empty()).then_some(None)) {
+        push_char(out, character.unwrap_or(char::REPLACEMENT_CHARACTER));
+    }
 }
 
 fn write_digest<D: Digest>(bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {

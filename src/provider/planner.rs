@@ -61,7 +61,10 @@ impl QueryPlanner for FlinkQueryPlanner {
         if !plan::hash_joins_fit(&physical, limit)? {
             let mut sorting = state.clone();
             sorting.config_mut().options_mut().optimizer.prefer_hash_join = false;
-            return planner.create_physical_plan(plan, &sorting).await;
+            // DataFusion cannot plan some sort-merge joins on a constant key. The hash join may yet fit.
+            if let Ok(sorted) = planner.create_physical_plan(plan, &sorting).await {
+                return Ok(sorted);
+            }
         }
         if explained.is_some() { planner.create_physical_plan(plan, session).await } else { Ok(physical) }
     }

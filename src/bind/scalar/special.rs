@@ -22,6 +22,9 @@ impl Node<'_> {
             Special::TimestampDiff { unit, from, to } => {
                 time::difference(*unit, self.one(from)?, self.one(to)?, context)
             }
+            Special::Span { from, to, qualifier } => {
+                time::interval_between(qualifier.is_in_months(), self.one(from)?, self.one(to)?, context)
+            }
             Special::Overlaps { left, right } => time::overlaps(self.pair(left)?, self.pair(right)?, context),
             Special::Trim { leading, trailing, characters, operand } => {
                 substrings::trim(*leading, *trailing, self.all([operand].into_iter().chain(characters))?, context)

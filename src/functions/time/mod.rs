@@ -8,7 +8,7 @@ mod spans;
 
 pub(crate) use bucket::{Grid, time_bucket};
 pub(crate) use fields::{extract, round_to};
-pub(crate) use spans::{difference, overlaps, shift_by};
+pub(crate) use spans::{difference, interval_between, overlaps, shift_by};
 
 use super::text_literal;
 use crate::error::{Result, failed};

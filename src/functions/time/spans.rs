@@ -1,4 +1,6 @@
-//! `TIMESTAMPADD`, `TIMESTAMPDIFF` and `OVERLAPS`.
+//! `TIMESTAMPADD`, `TIMESTAMPDIFF`, differences as intervals, and `OVERLAPS`.
+
+use std::mem::discriminant;
 
 use datafusion::arrow::array::ArrayRef;
 use datafusion::common::ScalarValue;
@@ -10,7 +12,7 @@ use crate::cpu::Divisor;
 use crate::error::{Result, invalid};
 use crate::functions::{Context, binary, call, cannot_apply, ensure_repeatable, logic, strict};
 use crate::java::calendar::{MILLIS_PER_DAY, Moment, add_months, date_from_days};
-use crate::kernel::{Call, apply, kernel};
+use crate::kernel::{Call, Numbers, apply, kernel};
 use crate::sql::ast::{BinaryOp, TimeUnit};
 use crate::typed::Typed;
 use crate::types::TypeKind::*;
@@ -55,17 +57,42 @@ pub(crate) fn difference(unit: TimeUnit, from: Typed, to: Typed, context: &Conte
     Ok(apply(kernel!("TIMESTAMPDIFF", elapsed), args, result, &context.zone))
 }
 
+/// `(to - from) DAY`, or another unit. It tells only whether the interval counts months.
+pub(crate) fn interval_between(in_months: bool, from: Typed, to: Typed, context: &Context) -> Result<Typed> {
+    let (kind, other) = (&from.data_type.kind, &to.data_type.kind);
+    if !kind.is_temporal() || discriminant(kind) != discriminant(other) || (in_months && matches!(kind, Time(_))) {
+        return Err(cannot_apply("-", [&to, &from]));
+    }
+    let (kernel, kind) = match in_months {
+        true => (kernel!("MONTHS_BETWEEN", |call| months_elapsed(call, 0, 1)), IntervalYearMonth),
+        false => (kernel!("MILLIS_BETWEEN", |call| call.finish(millis_elapsed(call, 0, |same| same))), IntervalDayTime),
+    };
+    let args = vec![from, to];
+    let result = strict(kind, &args);
+    Ok(apply(kernel, args, result, &context.zone))
+}
+
+/// The whole periods of `size` months from the argument at `first` to the next.
+fn months_elapsed(call: &Call, first: usize, size: i64) -> Result<ArrayRef> {
+    let (from, to) = (call.moments(first), call.moments(first + 1));
+    call.write_integers(|row| Ok(Some(whole_months(from.at(row), to.at(row)) / size)))
+}
+
+/// What `count` makes of the milliseconds from the argument at `first` to the next.
+fn millis_elapsed(call: &Call, first: usize, count: impl Fn(i64) -> i64) -> Numbers<i64> {
+    let [from, to] = [first, first + 1].map(|position| call.counts(position, 1_000_000));
+    from.zip(&to, move |from, to| count(to.saturating_sub(from)))
+}
+
 fn elapsed(call: &Call) -> Result<ArrayRef> {
     let unit = unit_of(call)?;
     if let Some(size) = months_in(unit) {
-        let (from, to) = (call.moments(1), call.moments(2));
-        return call.write_integers(|row| Ok(Some(whole_months(from.at(row), to.at(row)) / size)));
+        return months_elapsed(call, 1, size);
     }
     // Flink counts the units below a second in whole seconds.
     let nanos = nanos_in(unit).unwrap_or(1);
     let (divisor, factor) = (Divisor::new((nanos / 1_000_000).max(1000).into()), (1_000_000_000 / nanos).max(1));
-    let [from, to] = [1, 2].map(|position| call.counts(position, 1_000_000));
-    call.finish_integers(from.zip(&to, move |from, to| divisor.truncate(to.saturating_sub(from)).wrapping_mul(factor)))
+    call.finish_integers(millis_elapsed(call, 1, move |millis| divisor.truncate(millis).wrapping_mul(factor)))
 }
 
 fn whole_months(from: Moment, to: Moment) -> i64 {

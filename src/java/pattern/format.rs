@@ -19,7 +19,9 @@ impl DatePattern {
         let date = date_from_days(time.days());
         // Where each open optional section starts, and the depth of one that is being left out.
         let (mut sections, mut left_out) = (SmallVec::<[usize; 4]>::new(), None);
+        let mut width = None;
         for item in &self.items {
+            let (start, padded) = (out.len(), width.take());
             match *item {
                 Item::Open => sections.push(out.len()),
                 Item::Close => {
@@ -27,6 +29,7 @@ impl DatePattern {
                     sections.pop();
                 }
                 _ if left_out.is_some() => {}
+                Item::Pad(count) => width = Some(count),
                 Item::Text(ref text) if let [byte] = text.as_bytes() => out.push(*byte),
                 Item::Text(ref text) => out.extend_from_slice(text.as_bytes()),
                 Item::Field(letter @ (b'z' | b'Z' | b'X' | b'x' | b'O' | b'V'), count) => {
@@ -42,6 +45,11 @@ impl DatePattern {
                     }
                 }
                 Item::Field(letter, count) => self.write_field(out, letter, count, time, date),
+            }
+            if let Some(width) = padded.filter(|_| left_out.is_none()) {
+                let missing = (start + width).checked_sub(out.len());
+                let missing = missing.ok_or_else(|| failed!("A field of a date is wider than its pad of {width}."))?;
+                out.splice(start..start, std::iter::repeat_n(b' ', missing));
             }
         }
         Ok(())

@@ -28,6 +28,8 @@ enum Item {
     Text(String),
     /// A letter, and how often it stands in a row.
     Field(u8, usize),
+    /// `p`: the width to which spaces bring the next field.
+    Pad(usize),
     /// `[` and `]`, around what parsing may skip.
     Open,
     Close,
@@ -61,7 +63,14 @@ impl DatePattern {
                 _ if !quoted && character.is_ascii_alphabetic() => {
                     let count = 1 + std::iter::from_fn(|| characters.next_if_eq(&character)).count();
                     match longest(character as u8, dialect) {
-                        0 if special && "Bpg".contains(character) => {
+                        0 if special && character == 'p' => {
+                            characters
+                                .peek()
+                                .filter(|next| next.is_ascii_alphabetic())
+                                .ok_or_else(|| illegal("'p' pads no field"))?;
+                            items.push(Item::Pad(count));
+                        }
+                        0 if special && "Bg".contains(character) => {
                             return Err(unsupported!("The date pattern letter '{character}'"));
                         }
                         0 => return Err(illegal(&format!("unknown letter '{character}'"))),
@@ -139,7 +148,7 @@ mod tests {
 
     #[test]
     fn any_pattern_prints_text_and_survives_any_input() {
-        let pieces: Vec<_> = "y yy yyyy u Y M MM MMM MMMMM d dd D E EEEE e Q QQQQ w W F G a h H HH k K m ss S SSS n N A X XXX Z z VV ' '' [ ] - : é 0"
+        let pieces: Vec<_> = "y yy yyyy u Y M MM MMM MMMMM d dd D E EEEE e Q QQQQ w W F G a h H HH k K m ss S SSS n N A X XXX Z z VV pp ' '' [ ] - : é 0"
             .split(' ')
             .collect();
         let inputs = ["", "2024-02-29 10:11:12", "99999999999999999999999", "-1", "é", "Feb", "+25:99", "0-0-0"];

@@ -39,6 +39,7 @@ impl DatePattern {
             let after = match item {
                 Item::Text(text) => rest.strip_prefix(text.as_bytes()),
                 Item::Field(letter, count) => self.read_field(&mut fields, *letter, *count, rest, items.as_slice()),
+                Item::Pad(width) => items.next().and_then(|field| self.read_padded(&mut fields, field, *width, rest)),
                 Item::Open => {
                     saved.push((fields, rest));
                     continue;
@@ -61,6 +62,13 @@ impl DatePattern {
             Dialect::Legacy => fields.resolve_leniently(),
         };
         Some((time?, fields.offset))
+    }
+
+    /// Reads a field that fills so many bytes with the spaces before it.
+    fn read_padded<'t>(&self, fields: &mut Fields, field: &Item, width: usize, text: &'t [u8]) -> Option<&'t [u8]> {
+        let (Item::Field(letter, count), (own, rest)) = (field, text.split_at_checked(width)?) else { return None };
+        let spaces = own.iter().take_while(|byte| **byte == b' ').count();
+        self.read_field(fields, *letter, *count, &own[spaces..], &[])?.is_empty().then_some(rest)
     }
 
     /// Reads a field, and gives the text after it.

@@ -293,6 +293,12 @@ pub(crate) enum Special {
         from: Expr,
         to: Expr,
     },
+    /// `(to - from) DAY`
+    Span {
+        from: Expr,
+        to: Expr,
+        qualifier: IntervalQualifier,
+    },
     Trim {
         leading: bool,
         trailing: bool,

@@ -53,6 +53,7 @@ fn special_operands(special: &mut Special) -> Vec<&mut Expr> {
         Special::Extract { operand, .. } | Special::RoundTo { operand, .. } => vec![operand],
         Special::TimestampAdd { amount, operand, .. } => vec![amount, operand],
         Special::TimestampDiff { from, to, .. } => vec![from, to],
+        Special::Span { from, to, .. } => vec![to, from],
         Special::Trim { characters, operand, .. } => characters.iter_mut().chain([operand]).collect(),
         Special::Position { needle, haystack, from } => [needle, haystack].into_iter().chain(from).collect(),
         Special::Overlay { operand, replacement, from, length } => {

@@ -183,10 +183,11 @@ impl Parser<'_> {
         }
         if self.at("(") {
             let mut items = self.parenthesized_list(Self::expr)?;
-            if let [Expr { kind: ExprKind::Binary(BinaryOp::Subtract, ..), span }] = items.as_slice()
+            if let [Expr { kind: ExprKind::Binary(BinaryOp::Subtract, to, from), .. }] = items.as_slice()
                 && self.at_any("YEAR MONTH DAY HOUR MINUTE SECOND")
             {
-                return Err(unsupported!("A difference with a unit, in place of TIMESTAMPDIFF,").at(*span));
+                let (from, to, qualifier) = (from.as_ref().clone(), to.as_ref().clone(), self.interval_qualifier()?);
+                return Ok(ExprKind::Special(Box::new(Special::Span { from, to, qualifier })));
             }
             return Ok(if items.len() == 1 { items.remove(0).kind } else { ExprKind::Row(items) });
         }

@@ -1,9 +1,10 @@
 //! Function calls and `OVER` windows.
 
-use super::expr::{LONGEST_REPEATED, above};
+use super::expr::{LONGEST_REPEATED, above, qualifier_text};
 use super::{clause, expr_text, flag, ident_text, list, name_text, optional};
 use crate::sql::ast::{
-    Call, Expr, FrameBound, JsonBehavior, JsonWrapper, OrderItem, Precedence, Special, TypeName, WindowSpec,
+    BinaryOp, Call, Expr, ExprKind, FrameBound, JsonBehavior, JsonWrapper, OrderItem, Precedence, Special, TypeName,
+    WindowSpec,
 };
 use crate::sql::keywords::is_listed;
 
@@ -124,6 +125,10 @@ pub(super) fn special_text(special: &Special) -> String {
             format!("TIMESTAMPADD({}, {})", unit.name(), pair(amount, operand))
         }
         Special::TimestampDiff { unit, from, to } => format!("TIMESTAMPDIFF({}, {})", unit.name(), pair(from, to)),
+        Special::Span { from, to, qualifier } => {
+            let difference = ExprKind::Binary(BinaryOp::Subtract, Box::new(to.clone()), Box::new(from.clone()));
+            format!("({}) {}", expr_text(&Expr { kind: difference, span: to.span }), qualifier_text(qualifier))
+        }
         Special::Trim { leading, trailing, characters, operand } => {
             let side = match (leading, trailing) {
                 (true, false) => "LEADING",

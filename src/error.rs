@@ -38,6 +38,15 @@ pub enum ErrorKind {
     Execution,
 }
 
+/// What a statement names that is not there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Missing {
+    /// A catalog or a database, or something that a statement looks for in one.
+    Object,
+    /// A function that is called.
+    Function,
+}
+
 /// What went wrong, and where.
 #[derive(Debug, Clone)]
 pub struct Error(Box<Details>);
@@ -47,12 +56,13 @@ struct Details {
     kind: ErrorKind,
     message: String,
     span: Option<Span>,
+    missing: Option<Missing>,
 }
 
 impl Error {
     /// An error with no place.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), span: None }))
+        Self(Box::new(Details { kind, message: message.into(), span: None, missing: None }))
     }
 
     /// The stage that failed.
@@ -63,6 +73,16 @@ impl Error {
     /// The part of the statement at fault, if one is.
     pub fn span(&self) -> Option<Span> {
         self.0.span
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn missing(&self) -> Option<Missing> {
+        self.0.missing
+    }
+
+    pub(crate) fn for_lack_of(mut self, missing: Missing) -> Self {
+        self.0.missing = Some(missing);
+        self
     }
 
     /// Gives the error a place, unless it has a closer one already.
@@ -139,6 +159,13 @@ macro_rules! invalid {
     };
 }
 
+/// An [`ErrorKind::Validation`] error with a formatted message, for a [`Missing::Object`].
+macro_rules! not_found {
+    ($($message:tt)*) => {
+        $crate::error::invalid!($($message)*).for_lack_of($crate::error::Missing::Object)
+    };
+}
+
 /// An [`ErrorKind::Unsupported`] error. The formatted text is the subject of "is not supported".
 macro_rules! unsupported {
     ($($subject:tt)*) => {
@@ -156,7 +183,7 @@ macro_rules! failed {
     };
 }
 
-pub(crate) use {failed, invalid, unsupported};
+pub(crate) use {failed, invalid, not_found, unsupported};
 
 /// " Did you mean 'x'?" for the candidate nearest to a wrong name, or nothing if none is near.
 pub(crate) fn suggestion<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {

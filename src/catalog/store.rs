@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Namespace, Object, ObjectPath};
-use crate::error::{Error, ErrorKind, Result, invalid, suggestion};
+use crate::error::{Error, ErrorKind, Result, invalid, not_found, suggestion};
 use crate::sql::ast::{FunctionClass, Options};
 
 pub(crate) const DEFAULT_CATALOG: &str = "default_catalog";
@@ -91,7 +91,7 @@ impl Default for Catalogs {
 impl Catalogs {
     pub(crate) fn catalog(&self, name: &str) -> Result<&Catalog> {
         self.catalogs.get(name).ok_or_else(|| {
-            invalid!(
+            not_found!(
                 "The catalog '{name}' does not exist.{}",
                 suggestion(name, self.catalogs.keys().map(String::as_str))
             )
@@ -123,7 +123,7 @@ impl Catalogs {
         let databases = &self.catalog(catalog)?.databases;
         databases.get(name).or(self.stands_in(catalog).then_some(&UNKNOWN)).ok_or_else(|| {
             let hint = suggestion(name, databases.keys().map(String::as_str));
-            invalid!("The database '{name}' does not exist in the catalog '{catalog}'.{hint}")
+            not_found!("The database '{name}' does not exist in the catalog '{catalog}'.{hint}")
         })
     }
 

@@ -8,7 +8,7 @@ use super::arguments::{Setup, verify_mock_names};
 use super::client::client_word;
 use super::messages::{self, Script, counted, find_scripts};
 use crate::environment::TableEnvironment;
-use crate::error::{Error, ErrorKind, Result, invalid};
+use crate::error::{Error, ErrorKind, Missing, Result, invalid};
 use crate::sql::lexer::tokens;
 use crate::sql::{parse_name, parse_statement, split_script};
 
@@ -36,14 +36,17 @@ impl Gaps {
     }
 
     fn explain(&self, environment: &TableEnvironment, sql: &str, error: &Error) -> bool {
-        let message = error.to_string();
-        if message.starts_with("No match found for function") {
-            let catalogs = environment.layer.catalogs.read();
-            return self.has_module || catalogs.stands_in(&catalogs.current.catalog);
+        match error.missing() {
+            Some(Missing::Function) => {
+                let catalogs = environment.layer.catalogs.read();
+                self.has_module || catalogs.stands_in(&catalogs.current.catalog)
+            }
+            Some(Missing::Object) => {
+                let name = error.span().and_then(|span| parse_name(sql.get(span.start..span.end)?).ok());
+                name.is_some_and(|name| name.parts.iter().any(|part| self.names.contains(&part.name)))
+            }
+            None => false,
         }
-        let name = error.span().and_then(|span| parse_name(sql.get(span.start..span.end)?).ok());
-        message.contains("does not exist")
-            && name.is_some_and(|name| name.parts.iter().any(|part| self.names.contains(&part.name)))
     }
 }
 

@@ -24,6 +24,7 @@ use super::step::{Step, StepExec};
 use crate::connector::{ShippedScan, ShippedWrite};
 use crate::error::{Result, failed, invalid};
 use crate::format::batch_of;
+use crate::plan::run_once::RunOnceExec;
 
 type Plan = Arc<dyn ExecutionPlan>;
 
@@ -108,6 +109,8 @@ pub(super) fn writing(input: Plan, write: Arc<ShippedWrite>) -> Result<Plan> {
 /// The plan to submit, which lies `depth` operators below the root.
 #[recursive::recursive]
 pub(super) fn for_tasks(plan: &Plan, depth: usize) -> Result<Plan> {
+    // The executor decides anew, on the inputs that the join has there.
+    let plan = plan.downcast_ref::<RunOnceExec>().map_or(plan, |once| &once.input);
     let mut inputs =
         plan.children().into_iter().map(|input| for_tasks(input, depth + 1)).collect::<Result<Vec<_>>>()?;
     if shares_matches(plan.as_ref()) && inputs[1].output_partitioning().partition_count() > 1 {

@@ -20,6 +20,7 @@ use futures::{StreamExt, TryStreamExt};
 use super::joins::shares_matches;
 use crate::connector::{ShippedScan, ShippedWrite};
 use crate::error::Result;
+use crate::plan::run_once::without_unsound_spill;
 
 #[derive(Debug, Clone)]
 pub(super) enum Step {
@@ -51,7 +52,7 @@ impl StepExec {
             Step::Scan(scan) => of_first_input(scan.equivalences()),
             Step::Write(_) => of_first_input(EquivalenceProperties::new(ShippedWrite::schema())),
             Step::Join(join) => {
-                *join = replace_children_if_necessary(Arc::clone(join), inputs.clone())?;
+                *join = without_unsound_spill(replace_children_if_necessary(Arc::clone(join), inputs.clone())?)?.data;
                 Arc::clone(join.properties())
             }
             Step::Nested(plan) => Arc::clone(plan.properties()),

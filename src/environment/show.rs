@@ -9,7 +9,7 @@ use super::TableResult;
 use crate::bind::{self, Relation};
 use crate::catalog::{Namespace, Object, Schema};
 use crate::describe::{Report, create_catalog_text, create_table_text, create_view_text, describe, visible_schema};
-use crate::error::{Result, invalid};
+use crate::error::{Result, invalid, not_found};
 use crate::provider::{FunctionImplementation, Layer, builtin_names, relation_columns};
 use crate::sql::ast::{Ident, Listed, Name, NameFilter, PartitionSpec, Show};
 use crate::sql::print::list;
@@ -230,7 +230,7 @@ impl Reporter<'_> {
             rows.push(("function language", class.language.to_owned()));
             rows.push(("resource uris", format!("[{resources}]")));
         } else if !builtin && layer.implementation(name, namespace)?.is_none() {
-            return Err(invalid!("The function '{name}' does not exist.").at(name.span));
+            return Err(not_found!("The function '{name}' does not exist.").at(name.span));
         }
         if extended {
             let hosted = if builtin && declared.is_none() { None } else { layer.implementation(name, namespace)? };

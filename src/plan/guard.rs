@@ -1,21 +1,16 @@
 //! Rewrites the parts of a plan whose result DataFusion's optimizer would change. It runs before the optimizer does.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use datafusion::arrow::datatypes::DataType;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::utils::split_conjunction_owned;
-use datafusion::logical_expr::{
-    BinaryExpr, Expr, Filter, JoinType, LogicalPlan, LogicalPlanBuilder, binary_expr, cast,
-};
+use datafusion::logical_expr::{Expr, Filter, JoinType, LogicalPlan, LogicalPlanBuilder};
 
 use super::rule::with_plain_keys;
 use super::{Node, build};
 use crate::error::Result;
 
 pub(crate) fn guarded(plan: LogicalPlan) -> Result<LogicalPlan> {
-    let mut constants = Constants::default();
     let guard = |node: LogicalPlan| -> datafusion::error::Result<_> {
         Ok(match node {
             // A filter that reads no column would move below the aggregate, which gives its row all the same.
@@ -33,7 +28,7 @@ pub(crate) fn guarded(plan: LogicalPlan) -> Result<LogicalPlan> {
             _ => with_plain_keys(&node)?.map_or_else(|| Transformed::no(node), Transformed::yes),
         })
     };
-    Ok(plan.transform_up(|node| constants.guard(node)?.transform_data(guard))?.data)
+    Ok(plan.transform_up(guard)?.data)
 }
 
 /// Whether DataFusion knows of a unique key in the rows, or may come to, that a join then repeats.
@@ -54,51 +49,6 @@ fn joins_groups(plan: &LogicalPlan) -> bool {
         }
     }
     false
-}
-
-/// The columns that are constant in some part of the plan.
-///
-/// DataFusion merges the bounds on a column as it moves filters down. It takes each for `column < value` with a value that
-/// is not NULL, but puts them in that form only beforehand, and not in joins.
-#[derive(Default)]
-struct Constants(HashMap<String, DataType>);
-
-impl Constants {
-    /// Takes the nodes from the leaves up.
-    fn guard(&mut self, node: LogicalPlan) -> datafusion::error::Result<Transformed<LogicalPlan>> {
-        if let LogicalPlan::Projection(projection) = &node {
-            for (expr, field) in projection.expr.iter().zip(projection.schema.fields()) {
-                if self.is_constant(expr) {
-                    self.0.insert(field.name().clone(), field.data_type().clone());
-                }
-            }
-        }
-        if !matches!(node, LogicalPlan::Filter(_) | LogicalPlan::Join(_)) {
-            return Ok(Transformed::no(node));
-        }
-        let guard = |part: Expr| {
-            // The cast hides the value that takes the column's place, until the next round of simplifying.
-            if let Some(data_type) = part.try_as_col().and_then(|column| self.0.get(&column.name)) {
-                return Ok(Transformed::yes(cast(part, data_type.clone())));
-            }
-            Ok(match part {
-                Expr::BinaryExpr(BinaryExpr { ref left, op, ref right })
-                    if self.is_constant(left) && !self.is_constant(right) =>
-                {
-                    match op.swap() {
-                        Some(op) => Transformed::yes(binary_expr(*right.clone(), op, *left.clone())),
-                        None => Transformed::no(part),
-                    }
-                }
-                _ => Transformed::no(part),
-            })
-        };
-        node.map_expressions(|condition| condition.transform_up(guard))
-    }
-
-    fn is_constant(&self, expr: &Expr) -> bool {
-        !expr.is_volatile() && expr.column_refs().iter().all(|column| self.0.contains_key(&column.name))
-    }
 }
 
 /// A random test would move below groups, windows and joins, and sample their input. As a column, it stays.

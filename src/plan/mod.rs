@@ -11,7 +11,7 @@ mod guard;
 mod node;
 pub(crate) mod operator;
 mod rule;
-mod run_once;
+pub(crate) mod run_once;
 #[cfg(feature = "ballista")]
 mod shipping;
 mod started;
@@ -31,14 +31,14 @@ pub(crate) use shipping::ShippedOperator;
 
 /// The same plan, ready to run in this process. It must not be optimized again.
 pub(crate) fn ready_to_run(plan: Arc<dyn ExecutionPlan>) -> datafusion::error::Result<Arc<dyn ExecutionPlan>> {
-    Ok(plan
-        .transform_up(|node| grouping::with_own_grouping(node).transform_data(run_once::without_unsound_spill))?
-        .data)
+    Ok(plan.transform_up(|node| Ok(grouping::with_own_grouping(node)))?.data)
 }
 
-/// Rules that run after DataFusion's own. They make a plan faster, or keep DataFusion from changing its result.
-pub(crate) fn optimizer_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
-    vec![
+/// A session's rules and then ours, which make a plan faster or keep DataFusion from changing its result.
+pub(crate) fn optimizer_rules(
+    given: &[Arc<dyn OptimizerRule + Send + Sync>],
+) -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
+    let own: [Arc<dyn OptimizerRule + Send + Sync>; _] = [
         Arc::new(rule::TopN),
         Arc::new(rule::Over),
         Arc::new(rule::SliceWindows),
@@ -46,7 +46,8 @@ pub(crate) fn optimizer_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
         Arc::new(rule::PlainKeys),
         Arc::new(rule::BucketIntervalJoin),
         Arc::new(rule::OrderFences),
-    ]
+    ];
+    given.iter().map(rule::SoundBounds::around).chain(own).collect()
 }
 
 /// The settings of a session that we make ourselves.

@@ -9,18 +9,40 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{JoinType, resources_err};
+use datafusion::config::ConfigOptions;
+use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::joins::NestedLoopJoinExec;
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::{
-    DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, PlanProperties, replace_children_if_necessary,
+    DisplayAs, DisplayFormatType, Distribution, ExecutionPlan, ExecutionPlanProperties, InputDistributionRequirements,
+    PlanProperties, replace_children_if_necessary,
 };
 
-pub(super) fn without_unsound_spill(plan: Arc<dyn ExecutionPlan>) -> Result<Transformed<Arc<dyn ExecutionPlan>>> {
+/// It comes after DataFusion's rules, which settle the sides of a join and their partitions.
+#[derive(Debug)]
+pub(crate) struct NoUnsoundSpill;
+
+impl PhysicalOptimizerRule for NoUnsoundSpill {
+    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+        Ok(plan.transform_up(without_unsound_spill)?.data)
+    }
+
+    fn name(&self) -> &str {
+        "flink_no_unsound_spill"
+    }
+
+    fn schema_check(&self) -> bool {
+        true
+    }
+}
+
+pub(crate) fn without_unsound_spill(plan: Arc<dyn ExecutionPlan>) -> Result<Transformed<Arc<dyn ExecutionPlan>>> {
     let Some(join) = plan.downcast_ref::<NestedLoopJoinExec>() else { return Ok(Transformed::no(plan)) };
     let judges_left = matches!(
         join.join_type(),
@@ -28,7 +50,8 @@ pub(super) fn without_unsound_spill(plan: Arc<dyn ExecutionPlan>) -> Result<Tran
     );
     let may_have_state = |node: &Arc<dyn ExecutionPlan>| {
         let is_plain = node.is::<ProjectionExec>() || node.is::<FilterExec>() || node.is::<CoalescePartitionsExec>();
-        Ok(!is_plain && !node.children().is_empty())
+        // DataFusion's own scans take their files from a queue, which the first run empties.
+        Ok(node.is::<DataSourceExec>() || !(is_plain || node.children().is_empty()))
     };
     let is_split = join.right().output_partitioning().partition_count() > 1;
     if (judges_left && is_split) || join.left().exists(may_have_state)? {
@@ -40,8 +63,8 @@ pub(super) fn without_unsound_spill(plan: Arc<dyn ExecutionPlan>) -> Result<Tran
 
 /// Its input has one partition.
 #[derive(Debug)]
-struct RunOnceExec {
-    input: Arc<dyn ExecutionPlan>,
+pub(crate) struct RunOnceExec {
+    pub input: Arc<dyn ExecutionPlan>,
     has_run: AtomicBool,
 }
 
@@ -68,6 +91,11 @@ impl ExecutionPlan for RunOnceExec {
 
     fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
         vec![&self.input]
+    }
+
+    /// A host may optimize the plan again.
+    fn input_distribution_requirements(&self) -> InputDistributionRequirements {
+        InputDistributionRequirements::new(vec![Distribution::SinglePartition])
     }
 
     fn apply_expressions(

@@ -17,7 +17,7 @@ use crate::bind::{self, BoundQuery};
 use crate::catalog::{Catalogs, Namespace, ObjectPath, TableDefinition};
 use crate::config::Settings;
 use crate::connector::{Registry, Warnings, Write};
-use crate::error::{Result, failed, invalid};
+use crate::error::{Result, failed, invalid, not_found};
 use crate::plan;
 use crate::sql::ast::{Conflict, Insert};
 
@@ -65,8 +65,9 @@ impl Layer {
         let mut builder = SessionStateBuilder::new_from_existing(state.clone())
             .with_session_id(state.session_id().to_owned())
             .with_catalog_list(Arc::new(FlinkCatalogList(Arc::clone(&layer))))
-            .with_table_factory("FLINK".to_owned(), Arc::new(FlinkTableFactory(Arc::clone(&layer))));
-        builder = plan::optimizer_rules().into_iter().fold(builder, SessionStateBuilder::with_optimizer_rule);
+            .with_table_factory("FLINK".to_owned(), Arc::new(FlinkTableFactory(Arc::clone(&layer))))
+            .with_optimizer_rules(plan::optimizer_rules(state.optimizers()))
+            .with_physical_optimizer_rule(Arc::new(plan::run_once::NoUnsoundSpill));
         if state.statistics_registry().is_none() {
             builder = builder.with_statistics_registry(plan::size_estimates());
         }
@@ -109,7 +110,9 @@ impl Layer {
             return self.catalogs.read().database(catalog, database).map(drop);
         }
         let found = self.host_schema(&Namespace::new(catalog, database));
-        found.map(drop).ok_or_else(|| invalid!("The database '{database}' does not exist in the catalog '{catalog}'."))
+        found
+            .map(drop)
+            .ok_or_else(|| not_found!("The database '{database}' does not exist in the catalog '{catalog}'."))
     }
 
     /// Binds an `INSERT`.

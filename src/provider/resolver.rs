@@ -13,7 +13,7 @@ use super::table::FlinkTable;
 use crate::bind::{self, Relation, Resolver, UserFunction};
 use crate::catalog::{Column, Namespace, Object, ObjectPath, TableDefinition};
 use crate::config::Settings;
-use crate::error::{Error, Result, invalid, suggestion, unsupported};
+use crate::error::{Error, Result, invalid, not_found, suggestion, unsupported};
 use crate::sql::ast::Name;
 use crate::types::FlinkType;
 
@@ -86,7 +86,7 @@ impl Layer {
         {
             hint = format!(" {missing}");
         }
-        catalogs.missing(path, invalid!("The table or view '{path}' does not exist.{hint}"))
+        catalogs.missing(path, not_found!("The table or view '{path}' does not exist.{hint}"))
     }
 }
 

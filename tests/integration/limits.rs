@@ -87,6 +87,18 @@ async fn an_outer_join_with_no_keys_fails_where_it_cannot_spill() {
 }
 
 #[tokio::test]
+async fn a_join_of_the_host_fails_where_it_cannot_read_its_files_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("numbers.csv");
+    std::fs::write(&path, "n\n".to_owned() + &repeated(2000, "\n", |n| n.to_string())).unwrap();
+    let env = TableEnvironment::builder().memory_limit(6 << 10).set("parallelism.default", "1").build().unwrap();
+    let session = env.session_context();
+    session.register_csv("t", path.to_str().unwrap(), Default::default()).await.unwrap();
+    let joined = session.sql("SELECT COUNT(*) FROM t a JOIN t b ON a.n > b.n + 1990").await.unwrap();
+    assert!(joined.collect().await.unwrap_err().to_string().contains("no equal keys"));
+}
+
+#[tokio::test]
 async fn keyed_operators_give_the_same_when_they_spill() {
     let small = TableEnvironment::builder().memory_limit(8 << 20).set("parallelism.default", "2");
     let small = small

@@ -7,7 +7,7 @@ use datafusion::logical_expr::utils::split_binary;
 use datafusion::logical_expr::{BinaryExpr, Expr as Native, Operator};
 
 use crate::cast::{Mode, cast_in};
-use crate::error::{Result, invalid};
+use crate::error::{Missing, Result, invalid};
 use crate::functions::{self, Context, cannot_apply, conditional, constructors, ensure_repeatable, like, logic};
 use crate::sql::ast::{BinaryOp, Call, Expr, ExprKind, IsTest, UnaryOp};
 use crate::typed::Typed;
@@ -169,10 +169,8 @@ impl Node<'_> {
         if functions::is_builtin(&name) {
             refuse_aggregate_syntax(call)?;
         } else if !functions::names().any(|special| special.eq_ignore_ascii_case(&name)) {
-            return Err(functions::unknown(
-                &name,
-                super::construct_names().filter(|other| !other.eq_ignore_ascii_case(&name)),
-            ));
+            let others = super::construct_names().filter(|other| !other.eq_ignore_ascii_case(&name));
+            return Err(functions::unknown(&name, others).for_lack_of(Missing::Function));
         }
         functions::call(&name, self.all(&call.args)?, self.context)
     }

@@ -12,7 +12,7 @@ pub(crate) use table::TableAs;
 
 use crate::bind;
 use crate::catalog::{Catalog, Catalogs, Database, Namespace, Object, ObjectPath};
-use crate::error::{Result, invalid};
+use crate::error::{Result, invalid, not_found};
 use crate::provider::Layer;
 use crate::sql::ast::{CatalogChange, Definition, FunctionClass, FunctionName, Ident, Name, Options};
 
@@ -228,8 +228,8 @@ impl Ddl<'_> {
             }
             _ if if_exists => Ok(false),
             Some(_) => Err(invalid!("'{path}' is a {other}, not a {noun}.")),
-            None if temporary => Err(invalid!("The temporary {noun} '{path}' does not exist.")),
-            None => Err(catalogs.missing(&path, invalid!("The {noun} '{path}' does not exist."))),
+            None if temporary => Err(not_found!("The temporary {noun} '{path}' does not exist.")),
+            None => Err(catalogs.missing(&path, not_found!("The {noun} '{path}' does not exist."))),
         }
     }
 
@@ -256,8 +256,9 @@ impl Ddl<'_> {
         let key = path.name.to_lowercase();
         if functions.contains_key(&key) != existing {
             let lifetime = if function.temporary { "temporary " } else { "" };
-            let state = if existing { "does not exist" } else { "already exists" };
-            let error = invalid!("The {lifetime}function '{}' {state}.", function.name);
+            let subject = format!("The {lifetime}function '{}'", function.name);
+            let error =
+                if existing { not_found!("{subject} does not exist.") } else { invalid!("{subject} already exists.") };
             return match conditional {
                 true => Ok(false),
                 false if existing && !function.temporary => Err(catalogs.missing(&path, error)),

@@ -10,7 +10,7 @@ use crate::bind::{self, Relation};
 use crate::cast;
 use crate::catalog::{Column, ColumnKind, Object, ObjectPath, Schema, TableDefinition};
 use crate::connector::Write;
-use crate::error::{Error, Result, invalid};
+use crate::error::{Error, Result, invalid, not_found};
 use crate::provider::Layer;
 use crate::sql::ast::{CreateTable, CreateTableAs, Feature, Ident, Insert, Like, Merge};
 
@@ -167,7 +167,7 @@ impl Ddl<'_> {
         let catalogs = self.catalogs();
         let vacant = catalogs.is_vacant(&path, false, create.if_not_exists || statement.may_replace)?;
         if vacant && !statement.may_create {
-            return Err(invalid!("The table '{path}' does not exist. CREATE OR REPLACE TABLE would create it."));
+            return Err(not_found!("The table '{path}' does not exist. CREATE OR REPLACE TABLE would create it."));
         }
         if statement.may_replace
             && catalogs.home(&path, false).and_then(|home| home.objects.get(&path.name)).is_some_and(Object::is_view)

@@ -6,6 +6,7 @@ mod order_fences;
 mod over;
 mod plain_keys;
 mod slice_windows;
+mod sound_bounds;
 mod top_n;
 mod two_steps;
 
@@ -15,6 +16,7 @@ pub(super) use order_fences::OrderFences;
 pub(super) use over::Over;
 pub(super) use plain_keys::{PlainKeys, with_plain_keys};
 pub(super) use slice_windows::SliceWindows;
+pub(super) use sound_bounds::SoundBounds;
 pub(super) use top_n::TopN;
 
 /// Implements `OptimizerRule` for a unit struct by a function that may replace one node.

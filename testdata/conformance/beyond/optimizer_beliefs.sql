@@ -53,6 +53,27 @@ SELECT id FROM t WHERE id >= 5 AND 2 + 3 < id;
 SELECT id FROM (SELECT id, CAST(NULL AS INT) AS least_id FROM t WHERE id > 4) x WHERE id > least_id;
 --| Empty set
 
+-- They also hold where only simplifying shows that one side is constant.
+SELECT id FROM (SELECT id, CASE WHEN 1 = 1 THEN 5 ELSE v END AS z FROM t WHERE id >= 5) x WHERE z < id;
+--| +----+
+--| | id |
+--| +----+
+--| |  6 |
+--| +----+
+--| 1 row in set
+
+SELECT id FROM (SELECT id, v + CAST(NULL AS INT) AS z FROM t WHERE id > 4) x WHERE id > z;
+--| Empty set
+
+SELECT a.id FROM t a JOIN t b ON a.k = b.k AND CASE WHEN 1 = 1 THEN 1 ELSE b.v END = a.id WHERE a.id = 1;
+--| +----+
+--| | id |
+--| +----+
+--| |  1 |
+--| |  1 |
+--| +----+
+--| 2 rows in set
+
 -- A window sees the groups that a LIMIT drops.
 SELECT id, COUNT(*) OVER () AS n FROM (SELECT DISTINCT id FROM t) x ORDER BY id LIMIT 2;
 --| +----+---+

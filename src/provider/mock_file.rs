@@ -100,9 +100,10 @@ impl MockFile {
         let own = own.filter(|(key, _)| key.split_once('.').is_some_and(|(prefix, _)| prefix == format));
         let mut options: Options =
             own.chain(basics).chain(delimiter).map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
-        if format.ends_with("-json") {
+        if format.ends_with("json") {
             options.extend(table.schema.columns.iter().filter_map(|column| {
-                let key = metadata_key(column)?.strip_prefix("value.")?;
+                let key = metadata_key(column)?;
+                let key = if format == "json" { key } else { key.strip_prefix("value.")? };
                 Some((format!("{format}.metadata.{}", column.name), key.to_owned()))
             }));
         }

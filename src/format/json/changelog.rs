@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::metadata::MetadataColumn;
+use super::metadata::{MetadataColumn, MetadataReader};
 use super::records::{BadLine, Objects};
 use super::scan::{self, Picker, byte, unquote};
 use super::syntax::is_null;
@@ -88,14 +88,17 @@ pub(super) struct Changes {
     changelog: Arc<Changelog>,
     outer: Picker,
     picker: Picker,
+    metadata: Vec<MetadataReader>,
     /// For each row of the block, what it does to the table.
     pub kinds: Vec<Change>,
 }
 
 impl Changes {
-    pub(super) fn new(changelog: Arc<Changelog>) -> Self {
+    pub(super) fn new(changelog: Arc<Changelog>, needed: &[usize]) -> Self {
         let picker = Picker::new(changelog.envelope.keys().into_iter().chain(["database", "table"]));
-        Self { changelog, outer: Picker::new(["payload"]), picker, kinds: Vec::new() }
+        let metadata = changelog.metadata.iter().filter(|column| needed.contains(&column.index));
+        let metadata = metadata.map(MetadataColumn::reader).collect();
+        Self { changelog, outer: Picker::new(["payload"]), picker, metadata, kinds: Vec::new() }
     }
 
     /// Adds the rows of the change at `start`, and gives its end.
@@ -128,10 +131,10 @@ impl Changes {
         }
         let first = rows.len();
         self.add_rows(text, start, operation, [parts[1], parts[2]], rows)?;
-        for column in &self.changelog.metadata {
+        for reader in &mut self.metadata {
             let mut objects = [payload[0].start as usize, start].into_iter().skip(usize::from(payload[0].is_null()));
-            if let Some(value) = objects.find_map(|object| column.value(text, object)) {
-                rows.fill(first, column.index, value);
+            if let Some(value) = objects.find_map(|object| reader.value(text, object)) {
+                rows.fill(first, reader.column.index, value);
             }
         }
         Ok(end)

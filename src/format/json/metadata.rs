@@ -50,7 +50,7 @@ fn places(envelope: Envelope) -> &'static [(&'static str, Place)] {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct MetadataColumn {
     pub index: usize,
     place: Place,
@@ -71,18 +71,8 @@ impl MetadataColumn {
         Ok(all)
     }
 
-    /// The value in the object at `start`, if it has one.
-    pub(super) fn value(&self, text: &mut Vec<u8>, start: usize) -> Option<Cell> {
-        let (keys, unit) = self.place;
-        let value = keys.iter().try_fold(Cell::new(start, start), |object, key| {
-            let mut value = [Cell::NULL];
-            Picker::new([*key]).pick(text, object.start as usize, &mut value)?;
-            (!is_null(text, value[0])).then_some(value[0])
-        })?;
-        // What is no such time stays as it is, for the column's reader to report.
-        let Some(time) = unit.and_then(|unit| self.clock(&text[value.range()], unit)) else { return Some(value) };
-        let suffix = if self.zone.is_some() { "" } else { "Z" };
-        Some(Cell::append(text, |text| drop(write!(text, "\"{time}{suffix}\""))))
+    pub(super) fn reader(&self) -> MetadataReader {
+        MetadataReader { column: self.clone(), pickers: self.place.0.iter().map(|key| Picker::new([*key])).collect() }
     }
 
     fn clock(&self, number: &[u8], unit: i64) -> Option<jiff::civil::DateTime> {
@@ -90,5 +80,29 @@ impl MetadataColumn {
         let offset = self.zone.as_ref().map_or(0, |zone| zone.offset_at_instant(millis.div_euclid(1000)));
         let shifted = jiff::Timestamp::from_millisecond(millis.checked_add(offset * 1000)?).ok()?;
         Some(jiff::tz::Offset::UTC.to_datetime(shifted))
+    }
+}
+
+pub(super) struct MetadataReader {
+    pub column: MetadataColumn,
+    /// One for each key on the way to the value.
+    pickers: Vec<Picker>,
+}
+
+impl MetadataReader {
+    /// The value in the object at `start`, if it has one.
+    pub(super) fn value(&mut self, text: &mut Vec<u8>, start: usize) -> Option<Cell> {
+        let value = self.pickers.iter_mut().try_fold(Cell::new(start, start), |object, picker| {
+            let mut value = [Cell::NULL];
+            picker.pick(text, object.start as usize, &mut value)?;
+            (!is_null(text, value[0])).then_some(value[0])
+        })?;
+        let MetadataColumn { place: (_, unit), zone, .. } = &self.column;
+        // What is no such time stays as it is, for the column's reader to report.
+        let Some(time) = unit.and_then(|unit| self.column.clock(&text[value.range()], unit)) else {
+            return Some(value);
+        };
+        let suffix = if zone.is_some() { "" } else { "Z" };
+        Some(Cell::append(text, |text| drop(write!(text, "\"{time}{suffix}\""))))
     }
 }

@@ -37,12 +37,15 @@ impl Format for Json {
         if needs_every_field && table.ignores_errors {
             return Err(invalid!("'json.fail-on-missing-field' and 'json.ignore-parse-errors' cannot both be true."));
         }
+        let metadata = options.under("metadata");
+        let is_field = |index: &usize| metadata.get(&context.columns[*index].name).is_none();
+        let required = (0..context.columns.len()).filter(is_field).filter(|_| needs_every_field).collect();
         let changelog = self.0.map(|envelope| Changelog::new(envelope, context)).transpose()?;
         if changelog.is_some() {
             table.columns.push(RowField::new("change", TypeKind::TinyInt.not_null()));
         }
         let style = Arc::new(JsonStyle::new(context, self.0)?);
-        Ok(Arc::new(JsonCodec { table, needs_every_field, changelog: changelog.map(Arc::new), style }))
+        Ok(Arc::new(JsonCodec { table, needs_every_field, required, changelog: changelog.map(Arc::new), style }))
     }
 }
 
@@ -60,6 +63,8 @@ fn fits(kind: &TypeKind) -> bool {
 struct JsonCodec {
     table: TextTable,
     needs_every_field: bool,
+    /// The columns that every object must have. Those that a mock reads in place of metadata are not among them.
+    required: Vec<usize>,
     changelog: Option<Arc<Changelog>>,
     style: Arc<JsonStyle>,
 }
@@ -71,8 +76,10 @@ fn text_file(file: &InputFile) -> TextFile {
 impl Codec for JsonCodec {
     fn read(&self, file: &InputFile, request: &Arc<ReadRequest>) -> Result<Batches> {
         let stored = self.table.columns.len() - usize::from(self.is_changelog());
-        let objects = Objects::new(&self.table.columns[..stored], &request.needed_columns(), self.needs_every_field);
-        let records = JsonRecords { objects, changes: self.changelog.clone().map(Changes::new) };
+        let needed = request.needed_columns();
+        let objects = Objects::new(&self.table.columns[..stored], &needed, &self.required);
+        let changes = self.changelog.clone().map(|changelog| Changes::new(changelog, &needed));
+        let records = JsonRecords { objects, changes };
         let syntax = Arc::new(JsonSyntax { needs_every_field: self.needs_every_field });
         Ok(self.table.read(text_file(file).open()?, Box::new(records), &(syntax as _), request))
     }

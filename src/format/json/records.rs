@@ -15,17 +15,19 @@ pub(super) struct Objects {
     picker: Picker,
     /// The needed columns and their names, in the order of a row's cells.
     columns: Vec<(usize, String)>,
-    needs_every_field: bool,
+    /// The places in `columns` of those that every object must have.
+    required: Vec<usize>,
     cells: Vec<Cell>,
     places: Vec<usize>,
 }
 
 impl Objects {
-    pub(super) fn new(table: &[RowField], needed: &[usize], needs_every_field: bool) -> Self {
+    pub(super) fn new(table: &[RowField], needed: &[usize], required: &[usize]) -> Self {
         let columns: Vec<_> =
             needed.iter().filter_map(|&index| Some((index, table.get(index)?.name.clone()))).collect();
         let picker = Picker::new(columns.iter().map(|(_, name)| name.as_str()));
-        Self { picker, columns, needs_every_field, cells: Vec::new(), places: Vec::new() }
+        let required = (0..columns.len()).filter(|slot| required.contains(&columns[*slot].0)).collect();
+        Self { picker, columns, required, cells: Vec::new(), places: Vec::new() }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -51,9 +53,7 @@ impl Objects {
         let first = self.cells.len() - self.columns.len();
         let row = &mut self.cells[first..];
         let end = self.picker.pick(text, start, row).ok_or(None)?;
-        if self.needs_every_field
-            && let Some(missing) = row.iter().position(|cell| cell.is_null())
-        {
+        if let Some(&missing) = self.required.iter().find(|slot| row[**slot].is_null()) {
             return Err(Some(format!("the field '{}' is missing.", self.columns[missing].1)));
         }
         Ok(end)

@@ -1,6 +1,7 @@
 --@ mock rates=../data/beyond/rate_changes.json
 --@ mock payments=../data/beyond/payments.csv
 --@ mock messages=../data/beyond/messages.log
+--@ mock clicks=../data/beyond/clicks.json
 --@ run ../data/beyond/quits.txt
 
 -- A script that a case runs ends at QUIT.
@@ -67,3 +68,19 @@ SELECT JSON_VALUE(body, '$.level') AS level, `offset` FROM messages;
 --| |  warn | <NULL> |
 --| +-------+--------+
 --| 2 rows in set
+
+-- Metadata is no field of a message, so it may be missing where fields may not.
+CREATE TABLE clicks (id INT, page STRING, `offset` BIGINT METADATA VIRTUAL)
+WITH ('connector' = 'kafka', 'format' = 'json', 'json.fail-on-missing-field' = 'true');
+
+SELECT id, `offset` FROM clicks;
+--| +----+--------+
+--| | id | offset |
+--| +----+--------+
+--| |  1 |      7 |
+--| |  2 | <NULL> |
+--| +----+--------+
+--| 2 rows in set
+
+SELECT page FROM clicks;
+--! the field 'page' is missing

@@ -45,6 +45,10 @@ pub(super) enum Outcome {
     Percentile,
     /// Of `DOUBLE`, or of decimals with 38 digits.
     Sum,
+    /// Of `DOUBLE`.
+    Variance {
+        of_sample: bool,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -118,6 +122,7 @@ impl ArrayFunction for Finish {
             (Outcome::JsonObject, _) => json_objects(&groups, values[0].as_string_view(), value.as_string_view()),
             (Outcome::Bitmap(op), _) => bitmaps(&groups, op, value),
             (Outcome::Sum, _) => Ok(sums(&groups, value)),
+            (Outcome::Variance { of_sample }, _) => Ok(variances(&groups, value.as_primitive(), of_sample)),
             _ => percentiles(&groups, &values[0], &values[1], value),
         }
     }
@@ -179,6 +184,16 @@ fn sums(groups: &Groups, values: &ArrayRef) -> ArrayRef {
             .null_if_overflow_precision(MAX_DECIMAL_PRECISION)
             .with_data_type(values.data_type().clone()),
     )
+}
+
+fn variances(groups: &Groups, values: &Float64Array, of_sample: bool) -> ArrayRef {
+    let variances = groups.iter().map(|rows| {
+        let divisor = rows.len().checked_sub(of_sample.into()).filter(|divisor| *divisor > 0)?;
+        let numbers = rows.map(|row| values.value(row));
+        let mean = numbers.clone().sum::<f64>() / numbers.len() as f64;
+        Some(numbers.map(|number| (number - mean).powi(2)).sum::<f64>() / divisor as f64)
+    });
+    Arc::new(variances.collect::<Float64Array>())
 }
 
 fn joined(groups: &Groups, separators: &ArrayRef, strings: &ArrayRef) -> ArrayRef {

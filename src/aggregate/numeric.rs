@@ -72,10 +72,14 @@ pub(super) fn avg(call: &mut Call) -> Result<Option<Typed>> {
 
 pub(super) fn spread(call: &mut Call) -> Result<Option<Typed>> {
     let Some(value) = call.only(TypeKind::is_numeric) else { return Ok(None) };
-    let function = if call.name.ends_with("_POP") { var_pop_udaf() } else { var_samp_udaf() };
-    let kind = mean_kind(&value.data_type.kind);
-    let variance = call.primitive(function, call.cast(value, &TypeKind::Double)?.expr)?;
-    let mut spread = Typed::new(variance, TypeKind::Double.nullable());
+    let (of_sample, kind) = (!call.name.ends_with("_POP"), mean_kind(&value.data_type.kind));
+    let (value, double) = (call.cast(value, &TypeKind::Double)?.expr, TypeKind::Double.nullable());
+    let mut spread = if call.distinct && call.slides {
+        // DataFusion's distinct variance cannot slide.
+        gather(call, vec![value], true, Outcome::Variance { of_sample }, double)?
+    } else {
+        Typed::new(call.primitive(if of_sample { var_samp_udaf() } else { var_pop_udaf() }, value)?, double)
+    };
     if call.name.starts_with("STDDEV") {
         // DataFusion's own deviations refuse `DISTINCT`.
         spread = functions::call("SQRT", vec![spread], call.context)?;

@@ -2,19 +2,32 @@
 
 use std::sync::Arc;
 
+use datafusion::config::ConfigField;
+
 use super::TableEnvironment;
 use crate::config::Settings;
 use crate::error::{Result, invalid};
 
 const PARALLELISM: &str = "parallelism.default";
-pub(super) const TARGET_PARTITIONS: &str = "datafusion.execution.target_partitions";
+const TARGET_PARTITIONS: &str = "datafusion.execution.target_partitions";
 const BATCH_SIZE: &str = "datafusion.execution.batch_size";
 /// Flink's own greatest parallelism.
 const MAX_PARTITIONS: usize = 32_768;
 const MAX_BATCH_ROWS: usize = 1 << 24;
 
+/// Whether an option is Flink's way to say that no parallelism is chosen.
+fn is_no_parallelism(key: &str, value: &str) -> bool {
+    key == PARALLELISM && value == "-1"
+}
+
+#[cfg(feature = "ballista")]
+pub(super) fn has_parallelism(settings: &Settings) -> bool {
+    let mut options = settings.values().iter();
+    options.any(|(key, value)| session_key(key) == Some(TARGET_PARTITIONS) && !is_no_parallelism(key, value))
+}
+
 /// DataFusion's name for an option, if it is one of DataFusion's.
-pub(super) fn session_key(key: &str) -> Option<&str> {
+fn session_key(key: &str) -> Option<&str> {
     if key == PARALLELISM { Some(TARGET_PARTITIONS) } else { Some(key).filter(|key| key.starts_with("datafusion.")) }
 }
 
@@ -24,6 +37,9 @@ impl TableEnvironment {
         self.change_settings(|settings| {
             settings.set(key, value)?;
             let Some(session_key) = session_key(key) else { return Ok(()) };
+            if is_no_parallelism(key, value) {
+                return self.reset_in_session(session_key);
+            }
             let limits = [(TARGET_PARTITIONS, MAX_PARTITIONS), (BATCH_SIZE, MAX_BATCH_ROWS)];
             if let Some((_, most)) = limits.into_iter().find(|(limited, _)| *limited == session_key)
                 && !value.parse().is_ok_and(|count| (1..=most).contains(&count))
@@ -40,21 +56,7 @@ impl TableEnvironment {
         self.change_settings(|settings| {
             for key in settings.values().keys().filter(chosen).cloned().collect::<Vec<_>>() {
                 settings.reset(&key);
-                let Some(key) = session_key(&key) else { continue };
-                match self
-                    .shared
-                    .initial_options
-                    .entries()
-                    .into_iter()
-                    .find(|entry| entry.key == key)
-                    .and_then(|entry| entry.value)
-                {
-                    Some(initial) => self.set_in_session(key, &initial)?,
-                    None => datafusion::config::ConfigField::reset(
-                        self.context.state_ref().write().config_mut().options_mut(),
-                        key,
-                    )?,
-                }
+                session_key(&key).map_or(Ok(()), |key| self.reset_in_session(key))?;
             }
             Ok(())
         })?;
@@ -71,6 +73,14 @@ impl TableEnvironment {
         change(&mut settings)?;
         *self.layer.settings.write() = Arc::new(settings);
         Ok(())
+    }
+
+    fn reset_in_session(&self, key: &str) -> Result<()> {
+        let initial = self.shared.initial_options.entries().into_iter().find(|entry| entry.key == key);
+        match initial.and_then(|entry| entry.value) {
+            Some(initial) => self.set_in_session(key, &initial),
+            None => Ok(ConfigField::reset(self.context.state_ref().write().config_mut().options_mut(), key)?),
+        }
     }
 
     fn set_in_session(&self, key: &str, value: &str) -> Result<()> {

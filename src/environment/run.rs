@@ -26,8 +26,7 @@ impl TableEnvironment {
         let state = self.context.state();
         #[cfg(feature = "ballista")]
         if let Some(cluster) = &self.shared.cluster {
-            use super::options::{TARGET_PARTITIONS, session_key};
-            let is_set = self.layer.settings().values().keys().any(|key| session_key(key) == Some(TARGET_PARTITIONS));
+            let is_set = super::options::has_parallelism(&self.layer.settings());
             let state = crate::cluster::Cluster::planning_state(state, is_set);
             return self.start(cluster.delegate(physical_plan(&state, plan).await?, state.task_ctx()).await?, &state);
         }

@@ -139,6 +139,8 @@ async fn options_reach_the_session_and_reset_puts_them_back() {
         failure(&env, &format!("SET {bad}")).await;
     }
     assert_eq!(rows(&env, "SET").await, ["datafusion.execution.batch_size,7", "parallelism.default,5"]);
+    run(&env, "SET 'parallelism.default' = '-1'").await;
+    assert_eq!(session().0, TableEnvironment::create().unwrap().session_context().copied_config().target_partitions());
     run(&env, "RESET").await;
     assert_eq!(session(), initial);
 }

@@ -24,9 +24,8 @@ use datafusion::physical_plan::{
     PlanProperties, replace_children_if_necessary,
 };
 
-/// It comes after DataFusion's rules, which settle the sides of a join and their partitions.
 #[derive(Debug)]
-pub(crate) struct NoUnsoundSpill;
+pub(super) struct NoUnsoundSpill;
 
 impl PhysicalOptimizerRule for NoUnsoundSpill {
     fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {

@@ -42,6 +42,14 @@ fn a_failure_stops_the_script_unless_it_keeps_going() {
 }
 
 #[test]
+fn json_keeps_the_order_of_many_batches() {
+    let values: Vec<_> = (0..100).map(|n| n.to_string()).collect();
+    let query = format!("SELECT n FROM (VALUES {}) AS t (n) ORDER BY n DESC", values.join(", "));
+    let flags = ["--format", "ndjson", "-Dparallelism.default=3", "-Ddatafusion.execution.batch_size=2"];
+    assert_eq!(run(&flags, &query).1, values.iter().rev().map(|n| format!("{{\"n\":{n}}}\n")).collect::<String>());
+}
+
+#[test]
 fn every_format_prints_rows_and_no_rows() {
     let query =
         "SELECT * FROM (VALUES (1, 'a,\"b', MAP['k', 2]), (2, CAST(NULL AS STRING), MAP['l', 3])) AS t (n, s, m)";

@@ -166,7 +166,7 @@ pub(crate) fn plan_write(
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct WriteExec {
+pub(crate) struct WriteExec {
     inputs: Vec<Arc<dyn ExecutionPlan>>,
     targets: Targets,
     /// The order of each input that is sorted. One writer takes it, so that the files keep the order.

@@ -16,7 +16,15 @@ super::rule!(PlainKeys, "flink_plain_keys", replace);
 
 /// For the conditions that the optimizer moves into a join.
 fn replace(plan: &LogicalPlan, _: &dyn OptimizerConfig) -> Result<Option<LogicalPlan>> {
-    with_plain_keys(plan)
+    Ok(with_plain_keys(plan)?.or_else(|| without_idle_keys(plan)))
+}
+
+/// Simplifying leaves `FALSE = FALSE` of a key that is never NULL. DataFusion gives both sides one name, and may then fail.
+fn without_idle_keys(plan: &LogicalPlan) -> Option<LogicalPlan> {
+    let LogicalPlan::Join(join @ Join { null_aware: false, .. }) = plan else { return None };
+    let is_idle = |(left, right): &(Expr, Expr)| left == right && left.as_literal().is_some_and(|key| !key.is_null());
+    let on: Vec<_> = join.on.iter().filter(|key| !is_idle(key)).cloned().collect();
+    (on.len() < join.on.len()).then(|| LogicalPlan::Join(Join { on, ..join.clone() }))
 }
 
 pub(in crate::plan) fn with_plain_keys(plan: &LogicalPlan) -> Result<Option<LogicalPlan>> {

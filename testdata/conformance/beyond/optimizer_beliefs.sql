@@ -125,6 +125,16 @@ ORDER BY id, k DESC NULLS FIRST, v NULLS LAST;
 --| +----+--------+----+
 --| 4 rows in set
 
+-- A sort key is constant after HAVING.
+SELECT SUM(v) AS total, k FROM t GROUP BY k, id HAVING SUM(v) = 10 AND COUNT(*) > 0 ORDER BY total, k DESC;
+--| +-------+---+
+--| | total | k |
+--| +-------+---+
+--| |    10 | 3 |
+--| |    10 | 1 |
+--| +-------+---+
+--| 2 rows in set
+
 -- A grouping set has one copy of a column and lacks the other.
 SELECT a, b, COUNT(*) AS n FROM (SELECT k AS a, k AS b FROM t WHERE k = 1) x GROUP BY ROLLUP (a, b);
 --| +--------+--------+---+

@@ -30,6 +30,16 @@ async fn files_roll_in_order_and_a_success_file_marks_the_folder() {
 }
 
 #[tokio::test]
+async fn sorted_rows_are_written_in_order_through_a_cast() {
+    let space = Workspace::new(2);
+    space.numbers(30_000).await;
+    space.table("t", "(n DOUBLE)", "'csv'").await;
+    space.rows("INSERT INTO t SELECT n FROM numbers ORDER BY n DESC LIMIT 25000").await;
+    let steps = "SELECT n - LAG(n) OVER (ORDER BY PROCTIME()) AS step FROM t";
+    assert_eq!(space.rows(&format!("SELECT COUNT(*) FROM ({steps}) WHERE step = -1")).await, ["24999"]);
+}
+
+#[tokio::test]
 async fn overwrite_deletes_only_what_the_table_reads() {
     let space = Workspace::new(1);
     for file in ["README", "k=007/old.csv", "k=7/_notes", "k=7/deep/old.csv", "k=7/other.txt", "k=8/kept.csv"] {

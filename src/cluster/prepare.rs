@@ -24,7 +24,7 @@ use super::step::{Step, StepExec};
 use crate::connector::{ShippedScan, ShippedWrite};
 use crate::error::{Result, failed, invalid};
 use crate::format::batch_of;
-use crate::plan::run_once::RunOnceExec;
+use crate::plan::repair::RunOnceExec;
 
 type Plan = Arc<dyn ExecutionPlan>;
 

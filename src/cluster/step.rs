@@ -20,7 +20,7 @@ use futures::{StreamExt, TryStreamExt};
 use super::joins::shares_matches;
 use crate::connector::{ShippedScan, ShippedWrite};
 use crate::error::Result;
-use crate::plan::run_once::without_unsound_spill;
+use crate::plan::repair::without_unsound_spill;
 
 #[derive(Debug, Clone)]
 pub(super) enum Step {

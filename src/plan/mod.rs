@@ -8,11 +8,10 @@ mod estimate;
 mod exec;
 mod grouping;
 mod guard;
-mod keep_order;
 mod node;
 pub(crate) mod operator;
+pub(crate) mod repair;
 mod rule;
-pub(crate) mod run_once;
 #[cfg(feature = "ballista")]
 mod shipping;
 mod started;
@@ -21,7 +20,6 @@ use std::sync::Arc;
 
 use datafusion::common::tree_node::TreeNode;
 use datafusion::optimizer::OptimizerRule;
-use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::prelude::SessionConfig;
 pub(crate) use estimate::{hash_joins_fit, size_estimates};
@@ -50,11 +48,6 @@ pub(crate) fn optimizer_rules(
         Arc::new(rule::OrderFences),
     ];
     given.iter().map(rule::SoundBounds::around).chain(own).collect()
-}
-
-/// Rules that run after DataFusion's own have settled the sides of each join and the partitions of each operator.
-pub(crate) fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
-    vec![Arc::new(keep_order::KeepOrder), Arc::new(run_once::NoUnsoundSpill)]
 }
 
 /// The settings of a session that we make ourselves.

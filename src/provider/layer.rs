@@ -66,8 +66,8 @@ impl Layer {
             .with_session_id(state.session_id().to_owned())
             .with_catalog_list(Arc::new(FlinkCatalogList(Arc::clone(&layer))))
             .with_table_factory("FLINK".to_owned(), Arc::new(FlinkTableFactory(Arc::clone(&layer))))
-            .with_optimizer_rules(plan::optimizer_rules(state.optimizers()));
-        builder = plan::physical_rules().into_iter().fold(builder, SessionStateBuilder::with_physical_optimizer_rule);
+            .with_optimizer_rules(plan::optimizer_rules(state.optimizers()))
+            .with_physical_optimizer_rules(plan::repair::physical_rules(state.physical_optimizers()));
         if state.statistics_registry().is_none() {
             builder = builder.with_statistics_registry(plan::size_estimates());
         }

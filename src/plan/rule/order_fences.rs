@@ -2,8 +2,7 @@
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::expr::WindowFunction;
-use datafusion::logical_expr::utils::split_conjunction;
-use datafusion::logical_expr::{BinaryExpr, Expr, JoinType, LogicalPlan, Operator, WindowFrameBound};
+use datafusion::logical_expr::{JoinType, LogicalPlan, WindowFrameBound};
 use datafusion::optimizer::OptimizerConfig;
 
 use crate::error::Result;
@@ -30,7 +29,6 @@ fn replace(plan: &LogicalPlan, _: &dyn OptimizerConfig) -> Result<Option<Logical
     let is_aggregate = |node: &LogicalPlan| Ok(matches!(node, LogicalPlan::Aggregate(_)));
     let needs_fence = reaches(plan, |node| {
         Ok(misleads(node)?
-            || (sorts(plan) && fixes_a_result(node, plan)?)
             || (lists_values && (sorts(node) || node.inputs().is_empty()))
             // A sort would move into the parts of a union, where each drops its constant keys and they no longer merge.
             || (sorts(plan) && matches!(node, LogicalPlan::Union(_)))
@@ -78,22 +76,6 @@ fn misleads(plan: &LogicalPlan) -> Result<bool> {
                 || matches!(&call.params.window_frame.end_bound, WindowFrameBound::Following(end) if !end.is_null())
         }),
     })
-}
-
-/// Whether a filter equates a computed value that `plan` computes again. DataFusion leaves that out of a sort, then moves
-/// a projection into the filter, forgets why, and fails.
-fn fixes_a_result(node: &LogicalPlan, plan: &LogicalPlan) -> Result<bool> {
-    let LogicalPlan::Filter(filter) = node else { return Ok(false) };
-    let sides = split_conjunction(&filter.predicate).into_iter().flat_map(|test| match test {
-        Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) => vec![left.as_ref(), right.as_ref()],
-        _ => vec![],
-    });
-    let computed: Vec<_> = sides.filter(|side| side.try_as_col().is_none() && side.any_column_refs()).collect();
-    let repeats = |expr: &Expr| expr.exists(|part| Ok(computed.contains(&part))).unwrap_or(true);
-    let computes = |node: &LogicalPlan| {
-        !matches!(node, LogicalPlan::Filter(_) | LogicalPlan::TableScan(_)) && node.expressions().iter().any(repeats)
-    };
-    Ok(!computed.is_empty() && plan.exists(|node| Ok(computes(node)))?)
 }
 
 fn sorts(plan: &LogicalPlan) -> bool {

@@ -9,12 +9,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{JoinType, resources_err};
-use datafusion::config::ConfigOptions;
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
-use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::joins::NestedLoopJoinExec;
@@ -24,30 +22,15 @@ use datafusion::physical_plan::{
     PlanProperties, replace_children_if_necessary,
 };
 
-#[derive(Debug)]
-pub(super) struct NoUnsoundSpill;
+use super::Plan;
 
-impl PhysicalOptimizerRule for NoUnsoundSpill {
-    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
-        Ok(plan.transform_up(without_unsound_spill)?.data)
-    }
-
-    fn name(&self) -> &str {
-        "flink_no_unsound_spill"
-    }
-
-    fn schema_check(&self) -> bool {
-        true
-    }
-}
-
-pub(crate) fn without_unsound_spill(plan: Arc<dyn ExecutionPlan>) -> Result<Transformed<Arc<dyn ExecutionPlan>>> {
+pub(crate) fn without_unsound_spill(plan: Plan) -> Result<Transformed<Plan>> {
     let Some(join) = plan.downcast_ref::<NestedLoopJoinExec>() else { return Ok(Transformed::no(plan)) };
     let judges_left = matches!(
         join.join_type(),
         JoinType::Left | JoinType::Full | JoinType::LeftSemi | JoinType::LeftAnti | JoinType::LeftMark
     );
-    let may_have_state = |node: &Arc<dyn ExecutionPlan>| {
+    let may_have_state = |node: &Plan| {
         let is_plain = node.is::<ProjectionExec>() || node.is::<FilterExec>() || node.is::<CoalescePartitionsExec>();
         // DataFusion's own scans take their files from a queue, which the first run empties.
         Ok(node.is::<DataSourceExec>() || !(is_plain || node.children().is_empty()))
@@ -63,12 +46,12 @@ pub(crate) fn without_unsound_spill(plan: Arc<dyn ExecutionPlan>) -> Result<Tran
 /// Its input has one partition.
 #[derive(Debug)]
 pub(crate) struct RunOnceExec {
-    pub input: Arc<dyn ExecutionPlan>,
+    pub input: Plan,
     has_run: AtomicBool,
 }
 
 impl RunOnceExec {
-    fn over(input: Arc<dyn ExecutionPlan>) -> Arc<dyn ExecutionPlan> {
+    fn over(input: Plan) -> Plan {
         Arc::new(Self { input, has_run: AtomicBool::new(false) })
     }
 }
@@ -88,7 +71,7 @@ impl ExecutionPlan for RunOnceExec {
         self.input.properties()
     }
 
-    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
+    fn children(&self) -> Vec<&Plan> {
         vec![&self.input]
     }
 
@@ -104,7 +87,7 @@ impl ExecutionPlan for RunOnceExec {
         Ok(TreeNodeRecursion::Continue)
     }
 
-    fn with_new_children(self: Arc<Self>, mut children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+    fn with_new_children(self: Arc<Self>, mut children: Vec<Plan>) -> Result<Plan> {
         Ok(Self::over(children.pop().unwrap_or_else(|| Arc::clone(&self.input))))
     }
 

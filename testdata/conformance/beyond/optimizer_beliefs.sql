@@ -174,3 +174,16 @@ SELECT a.id AS a, c.id AS c FROM n a JOIN n b ON a.k = b.k JOIN n c ON c.list IS
 
 SELECT (SELECT MAX(id) FROM t) FROM t GROUP BY (SELECT MAX(id) FROM t) + k;
 --! Expression 'subquery' is not being grouped
+
+-- Keys that match NULL turn out never to be NULL, beside two columns of one name.
+CREATE TABLE pair (id INT NOT NULL)
+WITH ('connector' = 'datagen', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '2');
+
+SELECT a.id AS a, b.id AS b, (SELECT COUNT(*) FROM pair c WHERE c.id < a.id) AS n
+FROM pair a RIGHT JOIN pair b ON a.id < b.id WHERE a.id > 0;
+--| +---+---+---+
+--| | a | b | n |
+--| +---+---+---+
+--| | 1 | 2 | 0 |
+--| +---+---+---+
+--| 1 row in set

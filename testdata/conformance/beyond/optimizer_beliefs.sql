@@ -53,6 +53,27 @@ SELECT id FROM t WHERE id >= 5 AND 2 + 3 < id;
 SELECT id FROM (SELECT id, CAST(NULL AS INT) AS least_id FROM t WHERE id > 4) x WHERE id > least_id;
 --| Empty set
 
+-- They also hold where only simplifying shows that one side is constant.
+SELECT id FROM (SELECT id, CASE WHEN 1 = 1 THEN 5 ELSE v END AS z FROM t WHERE id >= 5) x WHERE z < id;
+--| +----+
+--| | id |
+--| +----+
+--| |  6 |
+--| +----+
+--| 1 row in set
+
+SELECT id FROM (SELECT id, v + CAST(NULL AS INT) AS z FROM t WHERE id > 4) x WHERE id > z;
+--| Empty set
+
+SELECT a.id FROM t a JOIN t b ON a.k = b.k AND CASE WHEN 1 = 1 THEN 1 ELSE b.v END = a.id WHERE a.id = 1;
+--| +----+
+--| | id |
+--| +----+
+--| |  1 |
+--| |  1 |
+--| +----+
+--| 2 rows in set
+
 -- A window sees the groups that a LIMIT drops.
 SELECT id, COUNT(*) OVER () AS n FROM (SELECT DISTINCT id FROM t) x ORDER BY id LIMIT 2;
 --| +----+---+
@@ -104,6 +125,16 @@ ORDER BY id, k DESC NULLS FIRST, v NULLS LAST;
 --| +----+--------+----+
 --| 4 rows in set
 
+-- A sort key is constant after HAVING.
+SELECT SUM(v) AS total, k FROM t GROUP BY k, id HAVING SUM(v) = 10 AND COUNT(*) > 0 ORDER BY total, k DESC;
+--| +-------+---+
+--| | total | k |
+--| +-------+---+
+--| |    10 | 3 |
+--| |    10 | 1 |
+--| +-------+---+
+--| 2 rows in set
+
 -- A grouping set has one copy of a column and lacks the other.
 SELECT a, b, COUNT(*) AS n FROM (SELECT k AS a, k AS b FROM t WHERE k = 1) x GROUP BY ROLLUP (a, b);
 --| +--------+--------+---+
@@ -143,3 +174,16 @@ SELECT a.id AS a, c.id AS c FROM n a JOIN n b ON a.k = b.k JOIN n c ON c.list IS
 
 SELECT (SELECT MAX(id) FROM t) FROM t GROUP BY (SELECT MAX(id) FROM t) + k;
 --! Expression 'subquery' is not being grouped
+
+-- Keys that match NULL turn out never to be NULL, beside two columns of one name.
+CREATE TABLE pair (id INT NOT NULL)
+WITH ('connector' = 'datagen', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '2');
+
+SELECT a.id AS a, b.id AS b, (SELECT COUNT(*) FROM pair c WHERE c.id < a.id) AS n
+FROM pair a RIGHT JOIN pair b ON a.id < b.id WHERE a.id > 0;
+--| +---+---+---+
+--| | a | b | n |
+--| +---+---+---+
+--| | 1 | 2 | 0 |
+--| +---+---+---+
+--| 1 row in set

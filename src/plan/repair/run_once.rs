@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{JoinType, resources_err};
+use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
@@ -17,18 +18,22 @@ use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::joins::NestedLoopJoinExec;
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::{
-    DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, PlanProperties, replace_children_if_necessary,
+    DisplayAs, DisplayFormatType, Distribution, ExecutionPlan, ExecutionPlanProperties, InputDistributionRequirements,
+    PlanProperties, replace_children_if_necessary,
 };
 
-pub(super) fn without_unsound_spill(plan: Arc<dyn ExecutionPlan>) -> Result<Transformed<Arc<dyn ExecutionPlan>>> {
+use super::Plan;
+
+pub(crate) fn without_unsound_spill(plan: Plan) -> Result<Transformed<Plan>> {
     let Some(join) = plan.downcast_ref::<NestedLoopJoinExec>() else { return Ok(Transformed::no(plan)) };
     let judges_left = matches!(
         join.join_type(),
         JoinType::Left | JoinType::Full | JoinType::LeftSemi | JoinType::LeftAnti | JoinType::LeftMark
     );
-    let may_have_state = |node: &Arc<dyn ExecutionPlan>| {
+    let may_have_state = |node: &Plan| {
         let is_plain = node.is::<ProjectionExec>() || node.is::<FilterExec>() || node.is::<CoalescePartitionsExec>();
-        Ok(!is_plain && !node.children().is_empty())
+        // DataFusion's own scans take their files from a queue, which the first run empties.
+        Ok(node.is::<DataSourceExec>() || !(is_plain || node.children().is_empty()))
     };
     let is_split = join.right().output_partitioning().partition_count() > 1;
     if (judges_left && is_split) || join.left().exists(may_have_state)? {
@@ -40,13 +45,13 @@ pub(super) fn without_unsound_spill(plan: Arc<dyn ExecutionPlan>) -> Result<Tran
 
 /// Its input has one partition.
 #[derive(Debug)]
-struct RunOnceExec {
-    input: Arc<dyn ExecutionPlan>,
+pub(crate) struct RunOnceExec {
+    pub input: Plan,
     has_run: AtomicBool,
 }
 
 impl RunOnceExec {
-    fn over(input: Arc<dyn ExecutionPlan>) -> Arc<dyn ExecutionPlan> {
+    fn over(input: Plan) -> Plan {
         Arc::new(Self { input, has_run: AtomicBool::new(false) })
     }
 }
@@ -66,8 +71,13 @@ impl ExecutionPlan for RunOnceExec {
         self.input.properties()
     }
 
-    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
+    fn children(&self) -> Vec<&Plan> {
         vec![&self.input]
+    }
+
+    /// A host may optimize the plan again.
+    fn input_distribution_requirements(&self) -> InputDistributionRequirements {
+        InputDistributionRequirements::new(vec![Distribution::SinglePartition])
     }
 
     fn apply_expressions(
@@ -77,7 +87,7 @@ impl ExecutionPlan for RunOnceExec {
         Ok(TreeNodeRecursion::Continue)
     }
 
-    fn with_new_children(self: Arc<Self>, mut children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+    fn with_new_children(self: Arc<Self>, mut children: Vec<Plan>) -> Result<Plan> {
         Ok(Self::over(children.pop().unwrap_or_else(|| Arc::clone(&self.input))))
     }
 

@@ -1,7 +1,7 @@
 //! Times every scalar function over a million rows on one core, and lists them from the slowest.
 //!
-//! `cargo bench --bench functions [-- TEXT]` runs the calls of `testdata/function_calls.txt` that contain the text.
-//! With `--save=FILE` it also writes the rows as Parquet, for `functions_duckdb.py`.
+//! `cargo bench --all-features --bench functions [-- TEXT]` runs the calls of `testdata/function_calls.txt` that contain
+//! the text. With `--save=FILE` it also writes the rows as Parquet, for `functions_duckdb.py`.
 
 use std::error::Error;
 use std::sync::Arc;

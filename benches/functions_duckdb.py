@@ -58,7 +58,8 @@ def main() -> None:
     parser.add_argument("text", nargs="?", default="", help="time only the calls that contain this")
     parser.add_argument("--bench", help="benches/functions.rs, already built")
     arguments = parser.parse_args()
-    command = [arguments.bench] if arguments.bench else ["cargo", "bench", "--bench", "functions", "--"]
+    through_cargo = ["cargo", "bench", "--all-features", "--bench", "functions", "--"]
+    command = [arguments.bench] if arguments.bench else through_cargo
     table = tomllib.loads((HERE / "functions_duckdb.toml").read_text())
     with tempfile.TemporaryDirectory() as folder:
         rows = Path(folder, "rows.parquet")

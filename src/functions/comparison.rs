@@ -10,7 +10,7 @@ use super::{Context, boolean_literal, cannot_apply, cast_all, ensure_repeatable,
 use crate::cast::{Mode, cast, cast_in};
 use crate::error::{Result, invalid};
 use crate::java::decimal::{Rounding, power_of_ten, rescale};
-use crate::kernel::{Call, Kernel, apply, kernel};
+use crate::kernel::{Call, Kernel, apply, kernel, kernel_name};
 use crate::sql::ast::BinaryOp;
 use crate::typed::Typed;
 use crate::types::TypeKind::{self, *};
@@ -113,6 +113,15 @@ pub(crate) fn comparable(op: BinaryOp, left: Typed, right: Typed, context: &Cont
         }
         _ => (left, right),
     })
+}
+
+/// What to compare in the place of an operand from [`comparable`], once the rows are grouped by it as `key`.
+pub(crate) fn comparable_key(operand: &Expr, key: Expr) -> Expr {
+    match operand {
+        // Grouping drops the sign of a NaN.
+        Expr::ScalarFunction(call) if kernel_name(operand) == Some("NAN_LOW") => call.func.call(vec![key]),
+        _ => key,
+    }
 }
 
 fn is_ordering(op: BinaryOp) -> bool {

@@ -79,6 +79,31 @@ fn apart_from_lists(op: Operator, term: Typed, listed: &mut Vec<Expr>, context: 
     apply(kernel!("IDENTITY", |call| call.column(0)), vec![term], result, &context.zone)
 }
 
+/// Turns `x = 1 OR x = 2` into `x IN (1, 2)` before DataFusion does, so that it is kept apart from other lists on `x`.
+pub(crate) fn as_one_list(test: Typed) -> Typed {
+    let (mut operand, mut values) = (None, Vec::new());
+    for term in split_binary(&test.expr, Operator::Or) {
+        let (column, listed) = match term {
+            Expr::InList(list) if !list.negated => (&list.expr, list.list.as_slice()),
+            Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) => {
+                let (column, value) = if left.as_literal().is_some() { (right, left) } else { (left, right) };
+                (column, std::slice::from_ref(value.as_ref()))
+            }
+            _ => return test,
+        };
+        let is_known =
+            |value: &Expr| value.as_literal().is_some_and(|value| !value.is_null() && !value.data_type().is_nested());
+        if column.try_as_col().is_none() || *operand.get_or_insert(column) != column || !listed.iter().all(is_known) {
+            return test;
+        }
+        values.extend_from_slice(listed);
+    }
+    match operand.cloned() {
+        Some(operand) => Typed { expr: operand.in_list(values, false), ..test },
+        None => test,
+    }
+}
+
 fn may_be_join_key(term: &Expr) -> bool {
     matches!(term, Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq | Operator::IsNotDistinctFrom, right })
         if left.any_column_refs() && right.any_column_refs())

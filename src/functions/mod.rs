@@ -31,7 +31,7 @@ mod urls;
 pub(crate) use access::{field, index};
 pub(crate) use arithmetic::{negate, without_nan_sign};
 pub(crate) use bitmaps::write_bitmap;
-pub(crate) use comparison::{comparable, in_list, is_ordered};
+pub(crate) use comparison::{comparable, comparable_key, in_list, is_ordered};
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::lit;

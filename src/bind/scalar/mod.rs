@@ -3,8 +3,7 @@
 mod literal;
 mod special;
 
-use datafusion::logical_expr::utils::split_binary;
-use datafusion::logical_expr::{BinaryExpr, Expr as Native, Operator};
+use datafusion::logical_expr::Expr as Native;
 
 use crate::cast::{Mode, cast_in};
 use crate::error::{Missing, Result, invalid};
@@ -44,7 +43,7 @@ impl Node<'_> {
             ExprKind::Unary(op, operand) => self.unary(*op, operand),
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right),
             ExprKind::And(terms) => logic::and(self.all(terms)?, context),
-            ExprKind::Or(terms) => logic::or(self.all(terms)?, context).map(as_one_list),
+            ExprKind::Or(terms) => logic::or(self.all(terms)?, context).map(logic::as_one_list),
             ExprKind::Is { operand, test, negated } => self.test(operand, *test, *negated),
             ExprKind::Between { operand, low, high, negated, symmetric } => {
                 negated_if(*negated, self.between(operand, low, high, *symmetric)?)
@@ -194,29 +193,4 @@ fn written_fields(expr: &Expr) -> Option<&Vec<Expr>> {
 
 fn negated_if(negated: bool, test: Typed) -> Result<Typed> {
     if negated { logic::not(test) } else { Ok(test) }
-}
-
-/// Turns `x = 1 OR x = 2` into `x IN (1, 2)` before DataFusion does, so that it is kept apart from other lists on `x`.
-fn as_one_list(test: Typed) -> Typed {
-    let (mut operand, mut values) = (None, Vec::new());
-    for term in split_binary(&test.expr, Operator::Or) {
-        let (column, listed) = match term {
-            Native::InList(list) if !list.negated => (&list.expr, list.list.as_slice()),
-            Native::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) => {
-                let (column, value) = if left.as_literal().is_some() { (right, left) } else { (left, right) };
-                (column, std::slice::from_ref(value.as_ref()))
-            }
-            _ => return test,
-        };
-        let is_known =
-            |value: &Native| value.as_literal().is_some_and(|value| !value.is_null() && !value.data_type().is_nested());
-        if column.try_as_col().is_none() || *operand.get_or_insert(column) != column || !listed.iter().all(is_known) {
-            return test;
-        }
-        values.extend_from_slice(listed);
-    }
-    match operand.cloned() {
-        Some(operand) => Typed { expr: operand.in_list(values, false), ..test },
-        None => test,
-    }
 }

@@ -19,6 +19,7 @@ use super::chance::depends_on_chance;
 use crate::bind::binder::Binder;
 use crate::bind::scope::as_outer;
 use crate::error::{Result, unsupported};
+use crate::functions::comparable_key;
 use crate::plan::{Node, build};
 
 /// The columns of `schema` that a plan refers to from inside.
@@ -259,7 +260,7 @@ impl Decorrelator<'_, '_> {
         for condition in &mut pulled.conditions {
             let Some((inner, op, outer)) = self.equality(condition) else { continue };
             let (definition, key) = self.binder.define(inner.clone(), "key");
-            *condition = binary_expr(key.clone(), op, outer.clone());
+            *condition = binary_expr(comparable_key(inner, key.clone()), op, outer.clone());
             definitions.push(definition);
             keys.push(key);
         }

@@ -28,6 +28,9 @@ const CHEAP_KERNELS: &[&str] = &[
     "NEGATIVE",
 ];
 
+/// With more, it can pay to stop once every row has its value.
+const MAX_EAGER_BRANCHES: usize = 64;
+
 /// The plan must not be optimized again, since that can put what may fail in the place of a column.
 pub(crate) fn with_late_kernels(plan: LogicalPlan) -> Result<LogicalPlan> {
     let rewrite = |node: LogicalPlan| {
@@ -72,7 +75,7 @@ fn eager_case(case: &Expr, schema: &DFSchema) -> Option<Expr> {
     let Expr::Case(Case { expr: None, when_then_expr: branches, else_expr }) = case else { return None };
     let parts = branches.iter().flat_map(|(condition, value)| [condition, value]).chain(else_expr);
     // The first condition is computed on all rows in any case.
-    if !parts.clone().skip(1).all(|part| is_cheap(part, schema)) {
+    if branches.len() > MAX_EAGER_BRANCHES || !parts.clone().skip(1).all(|part| is_cheap(part, schema)) {
         return None;
     }
     let storage = case.get_type(schema).ok().filter(|of| of.is_primitive() || *of == DataType::Utf8View)?;

@@ -71,18 +71,14 @@ const fn hash(name: &'static str, length: u32, kernel: Compute, summary: &'stati
     function(name, &[Text, Or, Bytes], Strict(TypeKind::Char(length)), kernel, summary)
 }
 
-/// The hexadecimal digit of a number below 16. `ten` is `a` or `A`.
-#[inline(always)]
-fn hex_digit(value: u8, ten: u8) -> u8 {
-    value + select_unpredictable(value < 10, b'0', ten - 10)
-}
-
+/// Appends the two hexadecimal digits of each byte. `ten` is `a` or `A`.
 #[inline(always)]
 pub(super) fn write_hex(out: &mut Vec<u8>, bytes: &[u8], ten: u8) {
+    let digit = |value: u8| value + select_unpredictable(value < 10, b'0', ten - 10);
     let start = out.len();
     out.resize(start + 2 * bytes.len(), 0);
     for (pair, byte) in out[start..].as_chunks_mut().0.iter_mut().zip(bytes) {
-        *pair = [hex_digit(byte >> 4, ten), hex_digit(byte & 15, ten)];
+        *pair = [digit(byte >> 4), digit(byte & 15)];
     }
 }
 
@@ -349,9 +345,17 @@ fn hash_code(call: &Call) -> Result<ArrayRef> {
 fn uuid(call: &Call) -> Result<ArrayRef> {
     let mut drawn = vec![[0; 16]; call.rows];
     rand::RngCore::fill_bytes(&mut rand::rng(), drawn.as_flattened_mut());
+    drawn.iter_mut().for_each(|id| *id = uuid::Builder::from_random_bytes(*id).into_uuid().into_bytes());
+    // One long run of digits is written with vector instructions, in a fraction of the crate's time.
+    let mut all_digits = Vec::new();
+    write_hex(&mut all_digits, drawn.as_flattened(), b'a');
     call.write_texts(|row, out| {
-        let id = uuid::Builder::from_random_bytes(drawn[row]).into_uuid();
-        out.extend_from_slice(id.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()).as_bytes());
+        let (digits, before) = (&all_digits.as_chunks::<32>().0[row], out.len());
+        out.extend_from_slice(&[b'-'; 36]);
+        let text = &mut out[before..][..36];
+        for (hyphens, (start, end)) in [(0, 8), (8, 12), (12, 16), (16, 20), (20, 32)].into_iter().enumerate() {
+            text[start + hyphens..end + hyphens].copy_from_slice(&digits[start..end]);
+        }
         Ok(true)
     })
 }

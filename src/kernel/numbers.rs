@@ -106,6 +106,19 @@ impl<T: ArrowNativeType> Numbers<T> {
     }
 }
 
+impl Numbers<i64> {
+    /// As [`Self::map`]. Values that lie close together, as the days of a batch mostly do, are each computed once.
+    #[inline(always)]
+    pub(crate) fn map_by_table(&self, compute: impl Fn(i64) -> i64) -> Self {
+        let (least, greatest) = (self.fold(i64::MAX, i64::min), self.fold(i64::MIN, i64::max));
+        if greatest.abs_diff(least) >= self.values.len() as u64 / 4 {
+            return self.map(compute);
+        }
+        let table = &Self::column((least..=greatest).collect()).map(compute).values[..];
+        self.map(move |value| table[(value - least) as usize])
+    }
+}
+
 /// The results for `count` inputs, and whether all of them hold.
 #[inline(always)]
 fn fill<T, U: ArrowNativeType>(

@@ -170,6 +170,15 @@ async fn a_branch_that_is_not_taken_does_not_fail_through_a_subquery() {
     assert_eq!(found.column(0).as_primitive::<Int32Type>().iter().collect::<Vec<_>>(), [None, Some(2)]);
 }
 
+#[tokio::test]
+async fn days_that_repeat_in_a_batch_keep_their_own_fields() {
+    let hours: Vec<_> = (0..96).map(|hour| format!("({hour})")).collect();
+    let day = "DAYOFYEAR(TIMESTAMPADD(HOUR, h, TIMESTAMP '1969-12-30 00:00:00'))";
+    let sql = format!("SELECT CAST({day} AS INT) FROM (VALUES {}) AS t(h)", hours.join(", "));
+    let found = run(&environment(), &sql, false).await;
+    assert_eq!(found.column(0).as_primitive::<Int32Type>().values(), &[364, 365, 1, 2].map(|day| [day; 24]).concat());
+}
+
 async fn failure(expression: &str) -> String {
     let sql = format!("SELECT {expression} FROM (VALUES (1), (2)) AS t(k)");
     async { environment().execute_sql(&sql).await?.collect().await }.await.unwrap_err().to_string()

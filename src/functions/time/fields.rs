@@ -83,7 +83,7 @@ fn interval_field(unit: TimeUnit, length: i64) -> i64 {
 fn date_field(unit: TimeUnit, days: &Numbers<i64>) -> Numbers<i64> {
     /// Each field gets a loop of its own, which computes nothing else.
     fn each<T: Into<i64>>(days: &Numbers<i64>, field: impl Fn(i32) -> T) -> Numbers<i64> {
-        days.map(move |days| field(days as i32).into())
+        days.map_by_table(move |days| field(days as i32).into())
     }
     let year = |days| date_from_days(days).0;
     // An ISO week belongs to the year of its Thursday.

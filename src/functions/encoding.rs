@@ -27,7 +27,7 @@ const STRING: TypeKind = TypeKind::STRING;
 pub(super) static FUNCTIONS: &[Function] = &[
     function("ASCII", &[Text], Strict(TypeKind::Int), ascii, "The first byte, as a signed number; 0 for empty text."),
     function("CHR", &[Integer], Nullable(STRING), chr, "The character of a code modulo 256; empty if it is negative."),
-    function("BIN", &[Integer], Strict(STRING), |call| digits(call, 1), "The binary digits."),
+    function("BIN", &[Integer], Strict(STRING), binary, "The binary digits."),
     function(
         "HEX",
         &[Integer, Or, Text],
@@ -109,22 +109,28 @@ fn chr(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-/// The digits, of so many bits each, of a number in two's complement.
-fn digits(call: &Call, bits: u32) -> Result<ArrayRef> {
+/// A negative number is in two's complement, here and in [`hex`].
+fn binary(call: &Call) -> Result<ArrayRef> {
     let values = call.integers(0);
     call.write_texts(|row, out| {
         let value = values.at(row) as u64;
-        let places = (0..=(value | 1).ilog2() / bits).rev();
-        out.extend(places.map(|place| b"0123456789ABCDEF"[(value >> (place * bits)) as usize & ((1 << bits) - 1)]));
+        out.extend((0..(value | 1).ilog2() + 1).rev().map(|place| b'0' + (value >> place & 1) as u8));
         Ok(true)
     })
 }
 
 fn hex(call: &Call) -> Result<ArrayRef> {
-    if call.args[0].kind.is_integer() {
-        return digits(call, 4);
+    if !call.args[0].kind.is_integer() {
+        return map_text(call, |text, out| write_hex(out, text.as_str().as_bytes(), b'A'));
     }
-    map_text(call, |text, out| write_hex(out, text.as_str().as_bytes(), b'A'))
+    let values = call.integers(0);
+    call.write_texts(|row, out| {
+        let value = values.at(row) as u64;
+        let zeros = (value | 1).leading_zeros() / 4;
+        write_hex(out, &(value << (4 * zeros)).to_be_bytes(), b'A');
+        out.truncate(out.len() - zeros as usize);
+        Ok(true)
+    })
 }
 
 fn unhex(call: &Call) -> Result<ArrayRef> {

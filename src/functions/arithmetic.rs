@@ -163,7 +163,7 @@ fn int_quotient(a: i32, b: i32) -> i32 {
 
 /// The scales of the operands and of the result.
 fn scales(call: &Call) -> [u8; 3] {
-    [call.args[0].kind, call.args[1].kind, call.output].map(|kind| kind.exact_digits().map_or(0, |(_, scale)| scale))
+    [call.args[0].kind, call.args[1].kind, call.output].map(TypeKind::scale)
 }
 
 fn rescaled(values: Decimals, from: u8, to: u8) -> Option<Decimals> {

@@ -155,7 +155,7 @@ fn narrowed(literal: &Typed, to: &TypeKind, context: &Context) -> Option<Typed> 
 
 /// A decimal at a greater scale. One that does not fit becomes greater in magnitude than any that does.
 fn saturated(call: &Call) -> Result<ArrayRef> {
-    let ((values, from), to) = (call.decimals(0), call.output.exact_digits().map_or(0, |(_, scale)| scale));
+    let ((values, from), to) = (call.decimals(0), call.output.scale());
     let (shift, beyond) = ((to - from).into(), power_of_ten(MAX_DECIMAL_PRECISION.into()).unwrap_or(i128::MAX));
     call.finish(match shift {
         0 => values,

@@ -63,11 +63,11 @@ fn round(call: &Call, rounding: Rounding) -> Result<ArrayRef> {
             _ => call.write_floats(|row| Ok(Some(round_double(values.at(row), places.at(row), rounding)))),
         };
     }
-    let ((values, from), to) = (call.decimals(0), call.output.exact_digits().map_or(0, |(_, scale)| scale));
-    let (from, to) = (i32::from(from), i32::from(to));
+    let (from, to) = (i32::from(call.args[0].kind.scale()), i32::from(call.output.scale()));
     if places.constant().is_some_and(|places| places.min(from) == to) {
         return call.write_rescaled(rounding);
     }
+    let (values, _) = call.decimals(0);
     call.write_decimals(|row| {
         let kept = places.at(row).min(from);
         Ok(rescale(values.at(row), kept - from, rounding).and_then(|rounded| rescale(rounded, to - kept, rounding)))

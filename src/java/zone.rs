@@ -167,7 +167,7 @@ impl Hash for Zone {
 
 impl Serialize for Zone {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.name() == "UTC" && self.fixed != Some(0) {
+        if self.name() == "UTC" && !self.is_always_utc() {
             return Err(ser::Error::custom("This machine's time zone has no name. Set 'table.local-time-zone'."));
         }
         serializer.serialize_str(&self.name)

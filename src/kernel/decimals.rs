@@ -155,8 +155,7 @@ impl Call<'_> {
 
     /// The first argument at the output's scale.
     pub(crate) fn write_rescaled(&self, rounding: Rounding) -> Result<ArrayRef> {
-        let scale = |kind: &TypeKind| kind.exact_digits().map_or(0, |(_, scale)| i32::from(scale));
-        let shift = scale(self.output) - scale(self.args[0].kind);
+        let shift = i32::from(self.output.scale()) - i32::from(self.args[0].kind.scale());
         if let Some(results) = self.bounded_decimals(0).rescaled(shift, rounding) {
             return self.finish_decimals(results);
         }

@@ -209,6 +209,11 @@ impl TypeKind {
         }
     }
 
+    /// The digits after the point of a decimal, and 0 for any other type.
+    pub(crate) fn scale(&self) -> u8 {
+        self.exact_digits().map_or(0, |(_, scale)| scale)
+    }
+
     /// The fields of a `ROW` or structured type.
     pub(crate) fn fields(&self) -> Option<&[RowField]> {
         match self {

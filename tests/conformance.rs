@@ -14,10 +14,6 @@ use libtest_mimic::{Arguments, Failed, Trial};
 /// Queries must give the same rows however their input is cut up.
 const PARTITION_COUNTS: [usize; 2] = [1, 8];
 
-/// Statements whose recorded result has lost a row, by a fault of Flink's that `docs/compatibility.md` lists.
-/// Each must differ, and nothing else in its case may.
-const FLINK_FAULTS: [(&str, usize); 1] = [("cases/queries/window_time_zones.sql", 79)];
-
 fn main() -> std::io::Result<ExitCode> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/conformance");
     let mut trials = Vec::new();
@@ -59,13 +55,6 @@ fn trial(name: String, case: PathBuf, options: Vec<String>) -> Trial {
         let output =
             Command::new(env!("CARGO_BIN_EXE_datafusion-flink")).arg("test").args(options).arg(&case).output()?;
         let printed = String::from_utf8([output.stdout, output.stderr].concat())?;
-        let faults = FLINK_FAULTS.iter().filter(|(file, _)| case.ends_with(file));
-        let expected: Vec<_> = faults.map(|(_, line)| format!("{}:{line}", case.display())).collect();
-        let failed: Vec<_> = printed.lines().filter_map(|line| line.strip_prefix("FAILED ")).collect();
-        if failed == expected && output.status.success() == expected.is_empty() {
-            Ok(())
-        } else {
-            Err(Failed::from(printed))
-        }
+        if output.status.success() { Ok(()) } else { Err(Failed::from(printed)) }
     })
 }

@@ -65,7 +65,7 @@ fn high_half(a: u128, b: u128) -> u128 {
 #[cfg(test)]
 mod tests {
     use rand::rngs::StdRng;
-    use rand::{Rng, SeedableRng};
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
 

@@ -187,7 +187,7 @@ fn flags(block: &[u8; BLOCK], length: usize, test: impl Fn(u8x16) -> u8x16) -> u
 mod tests {
     use rand::rngs::StdRng;
     use rand::seq::IndexedRandom;
-    use rand::{Rng, SeedableRng};
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
 

@@ -149,7 +149,7 @@ fn to_array(call: &Call) -> Result<ArrayRef> {
 #[cfg(test)]
 mod tests {
     use rand::rngs::StdRng;
-    use rand::{Rng, SeedableRng};
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
 

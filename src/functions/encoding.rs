@@ -350,7 +350,7 @@ fn hash_code(call: &Call) -> Result<ArrayRef> {
 
 fn uuid(call: &Call) -> Result<ArrayRef> {
     let mut drawn = vec![[0; 16]; call.rows];
-    rand::RngCore::fill_bytes(&mut rand::rng(), drawn.as_flattened_mut());
+    rand::fill(drawn.as_flattened_mut());
     drawn.iter_mut().for_each(|id| *id = uuid::Builder::from_random_bytes(*id).into_uuid().into_bytes());
     // One long run of digits is written with vector instructions, in a fraction of the crate's time.
     let mut all_digits = Vec::new();

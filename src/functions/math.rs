@@ -5,7 +5,7 @@ use std::f64::consts;
 use datafusion::arrow::array::ArrayRef;
 use datafusion::logical_expr::lit;
 use parking_lot::Mutex;
-use rand::Rng;
+use rand::RngExt;
 
 use super::arithmetic::{self, map_number};
 use super::table::Parameter::*;

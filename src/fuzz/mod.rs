@@ -7,7 +7,7 @@ mod targets;
 
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 struct Target {
     name: &'static str,

@@ -70,7 +70,7 @@ mod tests {
     };
     use datafusion::common::ScalarValue;
     use rand::rngs::StdRng;
-    use rand::{Rng, SeedableRng};
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
 

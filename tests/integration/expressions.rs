@@ -10,7 +10,7 @@ use datafusion::physical_plan::collect;
 use datafusion_flink::TableEnvironment;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 const CALLS: &str = include_str!("../../testdata/function_calls.txt");
 const ROWS: usize = 6;

@@ -13,7 +13,7 @@ use datafusion::arrow::compute::{cast, filter, nullif};
 use datafusion::arrow::datatypes::DataType;
 use datafusion::arrow::row::{RowConverter, SortField};
 use rand::rngs::SmallRng;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::cast::cast_array;
 use crate::error::{Result, invalid, unsupported};

@@ -104,7 +104,7 @@ fn present_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> J
             let (lists, keys) = (column.stored_lists(0), Texts::of(array.as_map().keys().as_string_view()));
             let value = json_writer(array.as_map().values(), if let Map(_, of) = kind { &of.kind } else { &Int }, zone);
             Box::new(move |row, out| {
-                let mut entries = SmallVec::<[usize; 16]>::new();
+                let mut entries = SmallVec::<usize, 16>::new();
                 lists.at(row).for_each(|entry| entries.push(entry));
                 entries.sort_by(|a, b| keys.order(*a, *b));
                 write_joined(out, *b"{}", &entries, |&entry, out| {

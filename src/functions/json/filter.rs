@@ -129,7 +129,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    fn items(self, document: &'a Document) -> Option<SmallVec<[Self; 8]>> {
+    fn items(self, document: &'a Document) -> Option<SmallVec<Self, 8>> {
         match self {
             Self::List(literals) => Some(literals.iter().map(|literal| literal.evaluate(document, 0, 0)).collect()),
             Self::Container(id) => Some(document.items(id)?.map(|item| Self::of(document, item)).collect()),

@@ -217,7 +217,7 @@ impl Summary {
 mod tests {
     use rand::rngs::StdRng;
     use rand::seq::IndexedRandom;
-    use rand::{Rng, SeedableRng};
+    use rand::{RngExt, SeedableRng};
 
     use super::super::document::Numbers;
     use super::super::path_syntax::compile;

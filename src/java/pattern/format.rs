@@ -18,7 +18,7 @@ impl DatePattern {
         }
         let date = date_from_days(time.days());
         // Where each open optional section starts, and the depth of one that is being left out.
-        let (mut sections, mut left_out) = (SmallVec::<[usize; 4]>::new(), None);
+        let (mut sections, mut left_out) = (SmallVec::<usize, 4>::new(), None);
         let mut width = None;
         for item in &self.items {
             let (start, padded) = (out.len(), width.take());

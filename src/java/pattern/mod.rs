@@ -140,7 +140,7 @@ fn longest(letter: u8, dialect: Dialect) -> usize {
 mod tests {
     use rand::rngs::StdRng;
     use rand::seq::IndexedRandom;
-    use rand::{Rng, SeedableRng};
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
     use crate::java::Zone;

@@ -51,7 +51,7 @@ struct Candidate {
 }
 
 /// The candidates of a key as a binary heap, with the worst first.
-type Heap = SmallVec<[Candidate; 1]>;
+type Heap = SmallVec<Candidate, 1>;
 
 struct Held {
     batch: RecordBatch,

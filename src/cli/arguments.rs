@@ -111,7 +111,7 @@ pub(super) fn parse_format(name: &str) -> Result<PrintFormat, &'static str> {
 
 fn parse_size(text: &str) -> Result<usize, &'static str> {
     let upper = text.to_ascii_uppercase();
-    let size = upper.strip_suffix('B').unwrap_or(&upper);
+    let size = upper.trim_suffix('B');
     let bytes = size.parse().ok().or_else(|| SessionContext::parse_capacity_limit("memory-limit", size).ok());
     bytes.filter(|bytes| *bytes > 0).ok_or("write a size such as 512m or 4g")
 }

@@ -62,7 +62,7 @@ impl Step<'_> {
         self.notes
             .iter()
             .filter_map(|note| note.strip_prefix(mark))
-            .map(|rest| rest.strip_prefix(' ').unwrap_or(rest).replace(NOTED_RETURN, "\r"))
+            .map(|rest| rest.trim_prefix(' ').replace(NOTED_RETURN, "\r"))
             .collect()
     }
 

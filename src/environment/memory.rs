@@ -16,14 +16,14 @@ const WATCH_PERIOD: Duration = Duration::from_millis(50);
 
 /// The memory of the machine or container.
 fn total_memory() -> Option<usize> {
-    let mut system = System::new();
+    let mut system = System::new().ok()?;
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let machine = Some(system.total_memory()).filter(|bytes| *bytes > 0)?;
     usize::try_from(system.cgroup_limits().map_or(machine, |container| container.total_memory.min(machine))).ok()
 }
 
 fn process_size() -> Option<usize> {
-    let (mut system, own) = (System::new(), sysinfo::get_current_pid().ok()?);
+    let (mut system, own) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
     let only_memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, only_memory);
     usize::try_from(system.process(own)?.memory()).ok()

@@ -29,7 +29,7 @@ impl Format for Raw {
             _ => return Err(unsupported!("In the 'raw' format, the type {}", column.data_type)),
         };
         let order = context.options.choice("endianness", &[("big-endian", true), ("little-endian", false)])?;
-        let charset = Some(context.options.charset()?).filter(|_| kind.is_string());
+        let charset = kind.is_string().then_some(context.options.charset()?);
         let value = RawValue { kind, width, is_big_endian: order.unwrap_or(true), charset };
         Ok(Arc::new(RawCodec { table: TextTable::new(context, false), value }))
     }

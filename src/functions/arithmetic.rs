@@ -263,7 +263,7 @@ pub(super) fn map_number(
 fn shift(time: Typed, interval: Typed, backward: bool, context: &Context) -> Result<Typed> {
     let result = time.data_type.with_nullable(time.data_type.nullable || interval.data_type.nullable);
     // DataFusion's own operator lets the optimizer prune, and find the bounds of an interval join.
-    let digits = Some(result.kind.fraction_digits()).filter(|_| result.kind.is_timestamp());
+    let digits = result.kind.is_timestamp().then(|| result.kind.fraction_digits());
     let duration = match (digits, &interval.data_type.kind, interval.expr.as_literal()) {
         (Some(..=3), IntervalDayTime, _) => Some(interval.expr.clone()),
         (Some(..=6), _, Some(ScalarValue::DurationMillisecond(Some(millis)))) => {

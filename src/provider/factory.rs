@@ -78,5 +78,5 @@ fn flink_key(key: &str, schema: &Schema) -> String {
     {
         return format!("fields.{}.{option}", column.name);
     }
-    key.strip_prefix("format.").unwrap_or(key).to_owned()
+    key.trim_prefix("format.").to_owned()
 }

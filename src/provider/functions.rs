@@ -65,7 +65,7 @@ impl Layer {
     pub(crate) fn implementation(&self, name: &Name, namespace: &Namespace) -> Result<Option<FunctionImplementation>> {
         let Some((class, ..)) = self.function_class(name, namespace) else {
             let Some(name) = name.simple() else { return Ok(None) };
-            return Ok(registered(&self.session()?.read(), name));
+            return self.with_session(|state| registered(state, name));
         };
         let found = self.classes.read().get(&class.name).cloned();
         found.map(Some).ok_or_else(|| {
@@ -95,7 +95,7 @@ impl Layer {
         let Some(FunctionImplementation::Table(function)) = self.implementation(name, namespace)? else {
             return Ok(None);
         };
-        let state = self.session()?.read().clone();
+        let state = self.with_session(SessionState::clone)?;
         Ok(Some(function.call_with_args(TableFunctionArgs::new(args, &state))?))
     }
 }

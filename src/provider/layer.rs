@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use datafusion::catalog::{CatalogProviderList, SchemaProvider};
 use datafusion::execution::{SessionState, SessionStateBuilder};
@@ -34,7 +34,7 @@ pub(crate) struct Layer {
     /// The catalogs that are DataFusion's own.
     pub host_catalogs: Arc<dyn CatalogProviderList>,
     /// Weak, since the session's catalog list holds this layer.
-    session: Weak<RwLock<SessionState>>,
+    session: WeakSession,
 }
 
 impl fmt::Debug for Layer {
@@ -60,7 +60,7 @@ impl Layer {
             mocks: RwLock::default(),
             dry_run,
             host_catalogs: Arc::clone(state.catalog_list()),
-            session: context.state_weak_ref(),
+            session: WeakSession::new(context),
         });
         let mut builder = SessionStateBuilder::new_from_existing(state.clone())
             .with_session_id(state.session_id().to_owned())
@@ -78,8 +78,10 @@ impl Layer {
         Ok(layer)
     }
 
-    pub(crate) fn session(&self) -> Result<Arc<RwLock<SessionState>>> {
-        self.session.upgrade().ok_or_else(|| failed!("The session of this table has been dropped."))
+    pub(crate) fn with_session<T>(&self, read: impl FnOnce(&SessionState) -> T) -> Result<T> {
+        let (mut read, mut outcome) = (Some(read), None);
+        (self.session.0)(&mut |state| outcome = read.take().map(|read| read(state)));
+        outcome.ok_or_else(|| failed!("The session of this table has been dropped."))
     }
 
     pub(crate) fn settings(&self) -> Arc<Settings> {
@@ -152,5 +154,17 @@ impl Layer {
         let sink = self.sink(path, table, context.settings);
         let write = sink.and_then(|sink| bind::insert::bind(query, insert, path, table, sink, context));
         write.map_err(|error| error.at(insert.table.span))
+    }
+}
+
+type Visitor<'a> = &'a mut dyn FnMut(&SessionState);
+
+/// Shows a session's state to a visitor, while the session lives. DataFusion does not export the type of its lock.
+struct WeakSession(Box<dyn Fn(Visitor<'_>) + Send + Sync>);
+
+impl WeakSession {
+    fn new(context: &SessionContext) -> Self {
+        let state = context.state_weak_ref();
+        Self(Box::new(move |visit| state.upgrade().iter().for_each(|state| visit(&state.read()))))
     }
 }

@@ -96,7 +96,7 @@ impl MockFile {
         let format = declared.map(String::as_str).filter(|declared| declared.ends_with(format)).unwrap_or(format);
         let basics = [("connector", "filesystem"), ("path", path), ("format", format)];
         let delimiter = (ending == "tsv").then_some(("csv.field-delimiter", "\t"));
-        let own = table.options.iter().map(|(key, value)| (key.strip_prefix("value.").unwrap_or(key), value.as_str()));
+        let own = table.options.iter().map(|(key, value)| (key.trim_prefix("value."), value.as_str()));
         let own = own.filter(|(key, _)| key.split_once('.').is_some_and(|(prefix, _)| prefix == format));
         let mut options: Options =
             own.chain(basics).chain(delimiter).map(|(key, value)| (key.to_owned(), value.to_owned())).collect();

@@ -109,7 +109,7 @@ impl LayerResolver<'_> {
     /// A one-part name that Flink's catalogs lack may be in DataFusion's default schema.
     fn in_default_schema(&self, name: &Name) -> Result<Option<Relation>> {
         let Some(name) = name.simple() else { return Ok(None) };
-        let defaults = self.layer.session()?.read().config_options().catalog.clone();
+        let defaults = self.layer.with_session(|state| state.config_options().catalog.clone())?;
         if self.layer.catalogs.read().catalogs.contains_key(&defaults.default_catalog) {
             return Ok(None);
         }

@@ -125,7 +125,7 @@ fn interval(negative: bool, text: &str, qualifier: IntervalQualifier) -> Result<
     let fields = place(start).zip(place(end)).and_then(|(first, last)| all.get(first..=last)).ok_or_else(illegal)?;
 
     let signed = text.trim();
-    let mut rest = signed.strip_prefix(['+', '-']).unwrap_or(signed).as_bytes();
+    let mut rest = signed.trim_prefix(['+', '-']).as_bytes();
     let (mut total, mut enclosing) = (0_i64, None);
     for (_, size, separator) in fields {
         let digits;

@@ -131,6 +131,6 @@ impl Folders<'_> {
             escape(if self.text.is_empty() { default_name } else { &self.text }, &mut path);
             path.push(b'/');
         }
-        Ok(String::from_utf8_lossy(&path).into_owned())
+        Ok(String::from_utf8_lossy_owned(path))
     }
 }

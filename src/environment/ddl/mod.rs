@@ -160,7 +160,7 @@ impl Ddl<'_> {
     fn use_catalog(&self, name: &Ident) -> Result<bool> {
         let database = if self.layer.is_host_catalog(&name.name) {
             let schemas = self.layer.database_names(&name.name)?;
-            let default = self.layer.session()?.read().config_options().catalog.default_schema.clone();
+            let default = self.layer.with_session(|state| state.config_options().catalog.default_schema.clone())?;
             schemas.first().filter(|_| !schemas.contains(&default)).cloned().unwrap_or(default)
         } else {
             self.catalogs().catalog(&name.name)?.default_database().to_owned()

@@ -183,10 +183,10 @@ impl Search {
         seen: &mut Seen,
     ) -> Option<()> {
         let at = self.at;
-        let mut line_feeds = chunk.any_of([b'\n']);
+        let mut line_feeds = chunk.any_of(*b"\n");
         let mut ends = (line_feeds | chunk.any_of([marks.delimiter])) & valid;
         if chunk.any_of([marks.quote, marks.escape, b'\r']) | self.was_quoted != 0 {
-            let returns = chunk.any_of([b'\r']);
+            let returns = chunk.any_of(*b"\r");
             let quotes = chunk.any_of([marks.quote]) & !returns & valid;
             let quoted = running_parity(quotes) ^ self.was_quoted;
             let (opening, closing) = (quotes & quoted, quotes & !quoted);

@@ -37,7 +37,7 @@ impl CsvEncoder {
         let first_value = |printer: &mut Printer<'_>| {
             let mut text = Vec::new();
             fields.plain(printer, 0, &mut text).ok();
-            String::from_utf8_lossy(&text).into_owned()
+            String::from_utf8_lossy_owned(text)
         };
         let looks_like_header = || {
             let first_row: Vec<String> = printers.iter_mut().map(first_value).collect();

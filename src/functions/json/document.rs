@@ -195,7 +195,7 @@ impl Document {
 }
 
 fn write_number(out: &mut Vec<u8>, text: &[u8], numbers: Numbers) {
-    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+    let unsigned = text.trim_prefix(b"-");
     if numbers == Numbers::Exact && matches!(unsigned, [b'1'..=b'9', ..]) && unsigned.iter().all(|byte| *byte <= b'9') {
         return out.extend_from_slice(text);
     }

@@ -198,7 +198,7 @@ fn read_zone(text: &[u8]) -> Option<(Option<i64>, &[u8])> {
     let [sign @ (b'+' | b'-'), rest @ ..] = rest else { return (!name.is_empty()).then_some((named, rest)) };
 
     let (hours, rest) = two_digits(rest)?;
-    let (minutes, rest) = two_digits(rest.strip_prefix(b":").unwrap_or(rest)).unwrap_or((0, rest));
+    let (minutes, rest) = two_digits(rest.trim_prefix(b":")).unwrap_or((0, rest));
     Some((Some((hours * 3600 + minutes * 60) * if *sign == b'-' { -1 } else { 1 }), rest))
 }
 

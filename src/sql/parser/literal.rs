@@ -150,7 +150,7 @@ impl Parser<'_> {
         }
         let token = self.advance();
         let name = token.text.trim_matches('`').to_ascii_uppercase();
-        unit_named(name.strip_prefix("SQL_TSI_").unwrap_or(&name))
+        unit_named(name.trim_prefix("SQL_TSI_"))
             .ok_or_else(|| invalid!("'{}' is not a unit of time.", token.text).at(token.span))
     }
 }

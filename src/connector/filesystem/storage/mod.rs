@@ -93,7 +93,7 @@ impl Location {
                 let store = ObjectStoreUrl::parse(format!("{scheme}://{host}"));
                 (store.map_err(|_| options.refusal("path", "a path or a URL"))?, path)
             }
-            None => (ObjectStoreUrl::local_filesystem(), written.strip_prefix("file:").unwrap_or(written)),
+            None => (ObjectStoreUrl::local_filesystem(), written.trim_prefix("file:")),
         };
         if written.trim().is_empty() {
             return Err(options.refusal("path", "a file or folder"));

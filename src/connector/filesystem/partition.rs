@@ -12,12 +12,17 @@ use crate::format::text::parse_values;
 use crate::java::Zone;
 use crate::types::{RowField, TypeKind};
 
+/// The folder value that Flink writes for NULL.
+const FLINK_NULL: &str = "__DEFAULT_PARTITION__";
+/// The one that Hive, Spark and pyarrow write.
+const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
+
 #[derive(Debug)]
 pub(super) struct Partitioning {
     /// In the order of the folders.
     pub keys: Vec<RowField>,
-    /// What stands for NULL and for empty text.
-    default_name: String,
+    /// What the table writes for NULL and for empty text, and reads as NULL in place of the usual names.
+    default_name: Option<String>,
 }
 
 /// Appends text with `%XX` for each character that Hive escapes, which leaves nothing that means something in a path.
@@ -56,8 +61,12 @@ impl Partitioning {
         if let Some(key) = keys.iter().find(|key| has_no_text(&key.data_type.kind)) {
             return Err(unsupported!("Partitioning by column '{}' of type {}", key.name, key.data_type));
         }
-        let default_name = table.options.get("partition.default-name").unwrap_or("__DEFAULT_PARTITION__").to_owned();
+        let default_name = table.options.get("partition.default-name").map(str::to_owned);
         Ok(Self { keys, default_name })
+    }
+
+    fn stands_for_null(&self, value: &str) -> bool {
+        self.default_name.as_ref().map_or(matches!(value, FLINK_NULL | HIVE_NULL), |name| name == value)
     }
 
     /// The index of the key that a folder is named for, and its escaped value.
@@ -72,7 +81,7 @@ impl Partitioning {
         let folders = relative_path.rsplit_once('/').map_or("", |(folders, _)| folders);
         for folder in folders.split('/').take(self.keys.len()) {
             let (key, value) = self.key_of(folder)?;
-            values[key] = Some(Some(unescape(value).into_owned()).filter(|value| *value != self.default_name));
+            values[key] = Some(Some(unescape(value).into_owned()).filter(|value| !self.stands_for_null(value)));
         }
         values.into_iter().collect()
     }
@@ -105,7 +114,7 @@ pub(super) struct Folders<'a> {
 impl Folders<'_> {
     /// The path of a row's folder below the table, with a slash after each part.
     pub(super) fn name(&mut self, row: usize) -> Result<String> {
-        let (mut path, default_name) = (Vec::new(), self.partitioning.default_name.as_bytes());
+        let (mut path, default_name) = (Vec::new(), self.partitioning.default_name.as_deref().unwrap_or(FLINK_NULL));
         for (key, values) in self.partitioning.keys.iter().zip(&mut self.values) {
             self.text.clear();
             let is_value = values.write(row, &mut self.text);
@@ -120,15 +129,15 @@ impl Folders<'_> {
                     key.name
                 ));
             }
-            if self.text == default_name && !default_name.is_empty() {
-                let (name, default) = (&key.name, &self.partitioning.default_name);
+            let (name, text) = (&key.name, String::from_utf8_lossy(&self.text));
+            if !text.is_empty() && self.partitioning.stands_for_null(&text) {
                 return Err(failed!(
-                    "'{default}' in column '{name}' would be read back as NULL. Change 'partition.default-name'."
+                    "'{text}' in column '{name}' would be read back as NULL. Change 'partition.default-name'."
                 ));
             }
             escape(key.name.as_bytes(), &mut path);
             path.push(b'=');
-            escape(if self.text.is_empty() { default_name } else { &self.text }, &mut path);
+            escape(if self.text.is_empty() { default_name.as_bytes() } else { &self.text }, &mut path);
             path.push(b'/');
         }
         Ok(String::from_utf8_lossy(&path).into_owned())

@@ -7,7 +7,6 @@ use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr::expressions::{Column, DynamicFilterPhysicalExpr};
 
 use super::scan::{Output, Scan};
-use super::source::SMALL_INPUT;
 use crate::format::{InputFile, RowFilter};
 
 /// So little is read and joined at once that no filter pays.
@@ -20,7 +19,7 @@ impl Scan {
         offered: impl Iterator<Item = &'a Arc<dyn PhysicalExpr>>,
     ) -> Option<Self> {
         let size: u64 = self.files.iter().map(InputFile::size).sum();
-        let usable: Vec<_> = offered.filter_map(|filter| self.runtime_filter(filter, size <= SMALL_INPUT)).collect();
+        let usable: Vec<_> = offered.filter_map(|filter| self.runtime_filter(filter)).collect();
         (size > TINY_INPUT && self.table.codec.applies_filters() && !usable.is_empty()).then(|| {
             let mut scan = self.clone();
             Arc::make_mut(&mut scan.request).filters.extend(usable);
@@ -29,7 +28,7 @@ impl Scan {
     }
 
     /// It must read bare columns, since an expression might fail on a row that the query never applies it to.
-    fn runtime_filter(&self, filter: &Arc<dyn PhysicalExpr>, checks_all: bool) -> Option<RowFilter> {
+    fn runtime_filter(&self, filter: &Arc<dyn PhysicalExpr>) -> Option<RowFilter> {
         let mut tested = Vec::new();
         for operand in filter.downcast_ref::<DynamicFilterPhysicalExpr>()?.children() {
             let Output::Read(read) = *self.outputs.get(operand.downcast_ref::<Column>()?.index())? else { return None };
@@ -38,7 +37,6 @@ impl Scan {
         let field = |read: &usize| self.request.schema.field(*read).clone().with_nullable(true);
         let operands = tested.iter().enumerate().map(|(at, read)| Arc::new(Column::new(field(read).name(), at)) as _);
         let predicate = Arc::clone(filter).with_new_children(operands.collect()).ok()?;
-        tested.extend((0..self.request.columns.len()).filter(|_| checks_all));
         let schema = Arc::new(Schema::new(tested.iter().map(field).collect::<Vec<_>>()));
         Some(
             RowFilter::new(tested.iter().map(|read| self.request.columns[*read]).collect(), schema, predicate)

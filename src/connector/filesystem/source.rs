@@ -28,9 +28,6 @@ use crate::types::TypeKind;
 
 pub(super) const METADATA_KEYS: [&str; 4] = ["file.path", "file.name", "file.size", "file.modification-time"];
 
-/// Up to this size, skipping the values of rejected rows saves nothing, so they are checked as Flink checks them.
-pub(super) const SMALL_INPUT: u64 = 1 << 20;
-
 /// Where the values of a field come from.
 #[derive(Debug, Clone)]
 enum Origin {
@@ -170,19 +167,16 @@ impl FileSource {
         Ok(selection)
     }
 
-    /// The filters in the stages in which a format applies them. The first stage also converts `checked`.
-    fn row_filters(&self, filters: &[&Expr], checked: &[usize], session: &dyn Session) -> Result<Vec<RowFilter>> {
+    /// The filters in the stages in which a format applies them.
+    fn row_filters(&self, filters: &[&Expr], session: &dyn Session) -> Result<Vec<RowFilter>> {
         let mut stages: Vec<(BTreeSet<usize>, Expr)> = Vec::new();
         for &filter in filters {
-            let mut fields = self.fields_of(filter);
+            let fields = self.fields_of(filter);
             match stages.last_mut() {
                 Some((last, both)) if fields.is_subset(last) && !may_fail(filter) => {
                     *both = both.clone().and(filter.clone())
                 }
-                last => {
-                    fields.extend(checked.iter().filter(|_| last.is_none()));
-                    stages.push((fields, filter.clone()));
-                }
+                _ => stages.push((fields, filter.clone())),
             }
         }
         let compile = |(fields, filter): (BTreeSet<usize>, Expr)| {
@@ -218,12 +212,11 @@ impl FileSource {
         }
         let positions = outputs.iter().any(|output| matches!(output, Output::Arrival(_)));
         let fields = stored.iter().map(|field| self.schema.field(*field).clone()).chain(positions.then(arrival_field));
-        let is_small = selection.files.iter().map(|file| file.entry.size).sum::<u64>() <= SMALL_INPUT;
         let request = ReadRequest {
             columns: stored.iter().filter_map(|field| self.stored_column(*field)).collect(),
             positions,
             schema: Arc::new(Schema::new(fields.collect::<Vec<_>>())),
-            filters: self.row_filters(&filters, if is_small { &stored } else { &[] }, session)?,
+            filters: self.row_filters(&filters, session)?,
             batch_size: session.config().batch_size(),
         };
         let input = |file: &DataFile| self.table.input(selection.storage.as_ref(), &file.entry);

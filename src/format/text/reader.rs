@@ -13,6 +13,10 @@ use crate::types::RowField;
 /// After this much text a batch is given however few rows it has, which bounds memory and lets other tasks run.
 const TEXT_PER_BATCH: u64 = 4 << 20;
 
+/// This many rows at the start of each file are converted even if a filter rejects them. Otherwise a filter could
+/// hide that the table does not describe the file.
+const CHECKED_ROWS: usize = 1000;
+
 /// Finds the rows and values of a format.
 pub(crate) trait Records: Send {
     /// Consumes the whole records at the start of the block, and gives how many rows they hold.
@@ -58,7 +62,12 @@ impl TextTable {
             counted.push(*index);
             target(index, is_new || !self.ignores_errors)
         };
+        let is_checked = !request.filters.is_empty() && block.source.file.range().start == 0;
+        // A filter counts the faults in the columns that only it reads.
+        let checked = if self.ignores_errors { request.columns.clone() } else { request.needed_columns() };
         Box::new(Reader {
+            checked: checked.iter().filter(|_| is_checked).map(|index| target(index, true)).collect(),
+            rows_to_check: if is_checked { CHECKED_ROWS } else { 0 },
             rows: Rows {
                 block,
                 records,
@@ -127,6 +136,9 @@ struct Reader {
     /// The columns of each filter.
     tested: Vec<Vec<Target>>,
     given: Vec<Target>,
+    /// Takes the values of the first rows that the filters reject.
+    checked: Vec<Target>,
+    rows_to_check: usize,
     positions: Vec<i64>,
     request: Arc<ReadRequest>,
     warnings: Warnings,
@@ -157,6 +169,22 @@ impl Reader {
                 kept += 1;
             }
             rows.selected.truncate(kept);
+        }
+        if self.rows_to_check > 0 { self.check_rejected(count) } else { Ok(()) }
+    }
+
+    /// Looks for faults in those of the block's `count` rows that are among the file's first and are not selected.
+    fn check_rejected(&mut self, count: usize) -> Result<()> {
+        let (rows, count) = (&mut self.rows, count.min(self.rows_to_check));
+        self.rows_to_check -= count;
+        let mut selected = rows.selected.iter().copied().peekable();
+        let mut rejected = Vec::with_capacity(count);
+        rejected.extend((0..count as u32).filter(|row| selected.next_if_eq(row).is_none()));
+        let selected = std::mem::replace(&mut rows.selected, rejected);
+        self.checked.iter_mut().try_for_each(|target| rows.convert(target))?;
+        rows.selected = selected;
+        if self.rows_to_check == 0 {
+            self.checked.clear();
         }
         Ok(())
     }

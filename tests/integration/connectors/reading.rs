@@ -74,3 +74,42 @@ async fn watching_a_folder_is_refused() {
     space.table("t", "(id INT)", "'csv', 'source.monitor-interval' = '1 s'").await;
     space.assert_fails("SELECT * FROM t", "'source.monitor-interval' is not supported").await;
 }
+
+#[tokio::test]
+async fn the_first_rows_of_every_file_are_checked_whatever_the_filter_and_the_size() {
+    for rows in [1_000, 300_000] {
+        let space = Workspace::new(2);
+        space.put("t/a.csv", "1,EU\n".repeat(rows));
+        space.put("t/b.csv", format!("{}many,US\n{}", "1,EU\n".repeat(999), "1,EU\n".repeat(rows)));
+        space.table("t", "(qty INT, region STRING)", "'csv'").await;
+        for query in [
+            "SELECT SUM(qty) FROM t WHERE region = 'EU'",
+            "SELECT COUNT(*) FROM t WHERE region = 'EU' AND qty > 0",
+            "SELECT SUM(qty) FROM t JOIN (VALUES 'EU', 'UK') AS wanted (name) ON region = name",
+        ] {
+            space.assert_fails(query, "b.csv, line 1000: column 'qty': cannot read 'many'").await;
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_null_partition_of_hive_is_read_and_replaced_as_null() {
+    let space = Workspace::new(1);
+    space.put("t/yr=__HIVE_DEFAULT_PARTITION__/a.csv", "1\n");
+    space.put("t/yr=__DEFAULT_PARTITION__/a.csv", "2\n");
+    space.put("t/yr=2024/a.csv", "3\n");
+    space.table("t", "(id INT, yr INT) PARTITIONED BY (yr)", "'csv'").await;
+    assert_eq!(space.rows("SELECT id FROM t WHERE yr IS NULL ORDER BY id").await, ["1", "2"]);
+    space.rows("INSERT OVERWRITE t VALUES (4, CAST(NULL AS INT))").await;
+    assert_eq!(space.rows("SELECT * FROM t ORDER BY id").await, ["3|2024", "4|<NULL>"]);
+}
+
+#[tokio::test]
+async fn the_name_of_that_partition_is_text_only_in_a_table_that_has_its_own() {
+    let (space, columns) = (Workspace::new(1), "(id INT, tag STRING) PARTITIONED BY (tag)");
+    space.table("usual", columns, "'csv'").await;
+    space.assert_fails("INSERT INTO usual VALUES (1, '__HIVE_DEFAULT_PARTITION__')", "read back as NULL").await;
+    space.table("own", columns, "'csv', 'partition.default-name' = 'none'").await;
+    space.rows("INSERT INTO own VALUES (1, '__HIVE_DEFAULT_PARTITION__')").await;
+    assert_eq!(space.rows("SELECT tag FROM own").await, ["__HIVE_DEFAULT_PARTITION__"]);
+}

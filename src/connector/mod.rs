@@ -20,7 +20,7 @@ pub(crate) use filesystem::open_local;
 pub(crate) use filesystem::shipping::{ShippedScan, ShippedWrite, Staging, delegate_write};
 pub(crate) use registry::Registry;
 pub use sink::{Sink, SinkWriter, Transaction, WriteRequest};
-pub(crate) use write::{Constraints, Write, WriteExec, plan_write, write_plan};
+pub(crate) use write::{Constraints, Write, WriteExec, plan_on_one_version, plan_write, write_plan};
 
 use crate::catalog::{Column, ColumnKind, ObjectPath, Schema};
 use crate::config::Settings;

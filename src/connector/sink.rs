@@ -2,11 +2,13 @@
 
 use std::any::Any;
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::ScalarValue;
 use datafusion::execution::TaskContext;
 
+use super::filesystem::JointCommit;
 use crate::error::Result;
 
 /// A table that is open for writing.
@@ -37,6 +39,8 @@ pub struct WriteRequest {
     pub overwrite: bool,
     /// The columns and values after `PARTITION`. The rows have these columns too.
     pub static_partition: Vec<(String, ScalarValue)>,
+    /// The commit that the tables of files in a statement share.
+    pub(crate) commit: Arc<JointCommit>,
 }
 
 /// One `INSERT` in progress.

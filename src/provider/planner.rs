@@ -12,7 +12,7 @@ use datafusion::logical_expr::{LogicalPlan, UserDefinedLogicalNode};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, ExtensionPlanner, PhysicalPlanner};
 
-use crate::connector::plan_write;
+use crate::connector::{plan_on_one_version, plan_write};
 use crate::describe::plan_describe;
 use crate::functions::with_late_kernels;
 use crate::plan;
@@ -48,6 +48,12 @@ pub(super) struct FlinkQueryPlanner;
 #[async_trait]
 impl QueryPlanner for FlinkQueryPlanner {
     async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
+        plan_on_one_version(plan, session.runtime_env(), Self::plan(plan, session)).await
+    }
+}
+
+impl FlinkQueryPlanner {
+    async fn plan(plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
         let planner = DefaultPhysicalPlanner::with_extension_planners(extension_planners());
         let plan = &with_late_kernels(plan.clone())?;
         let (MemoryLimit::Finite(limit), Some(state)) =

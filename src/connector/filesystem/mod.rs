@@ -1,6 +1,6 @@
 //! The `filesystem` connector.
 
-mod commit;
+mod journal;
 mod listing;
 mod partition;
 mod runtime_filters;
@@ -11,18 +11,22 @@ mod sink;
 mod source;
 mod splits;
 mod storage;
+mod transaction;
+mod versions;
 
 use std::sync::Arc;
 
 use datafusion::catalog::TableProvider;
 
+pub(super) use journal::{JointCommit, Snapshot};
 use partition::Partitioning;
 pub(crate) use storage::open_local;
 use storage::{Entry, Location, Storage};
+pub(super) use versions::{on_one_version, snapshots_of};
 
 use super::{Connector, Sink, TableContext, Warnings};
 use crate::catalog::ColumnKind;
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, failed, invalid, unsupported};
 use crate::format::{Codec, InputFile, Options, Pattern};
 use crate::java::Zone;
 use crate::types::RowField;
@@ -123,7 +127,15 @@ impl FileTable {
     }
 
     fn input(&self, storage: &dyn Storage, entry: &Entry) -> InputFile {
-        InputFile::new(&self.location.display(&entry.relative), entry.size, storage.source(entry))
+        InputFile::new(
+            &self.location.display(&entry.relative),
+            entry.size,
+            storage.source(entry.size, journal::places(entry)),
+        )
+    }
+
+    fn writing<T>(&self, outcome: std::io::Result<T>) -> Result<T> {
+        outcome.map_err(|error| failed!("Cannot write to {}: {error}.", self.location.display("")))
     }
 }
 
@@ -135,7 +147,7 @@ fn success_file(options: &Options) -> Result<Option<String>> {
     let options = options.under("sink.partition-commit");
     options.ignore(&["policy.class", "policy.class.parameters"]);
     let is_hidden_file =
-        |name: &str| listing::is_hidden(name) && !name.contains(['/', '\\']) && !name.trim_matches('.').is_empty();
+        |name: &str| journal::is_hidden(name) && !name.contains(['/', '\\']) && !name.trim_matches('.').is_empty();
     let expected = "a file name that starts with _ or a dot, so that it is not read as data";
     let name = options.parse("success-file.name", expected, |name| is_hidden_file(name).then(|| name.to_owned()))?;
     let is_known = |policy: &str| policy.eq_ignore_ascii_case(SUCCESS_FILE) || FOREIGN_POLICIES.contains(&policy);

@@ -79,7 +79,7 @@ impl Partitioning {
     pub(super) fn values_in(&self, relative_path: &str) -> Option<Vec<Option<String>>> {
         let mut values = vec![None; self.keys.len()];
         let folders = relative_path.rsplit_once('/').map_or("", |(folders, _)| folders);
-        for folder in folders.split('/').take(self.keys.len()) {
+        for folder in folders.split('/').filter(|folder| !folder.is_empty()).take(self.keys.len()) {
             let (key, value) = self.key_of(folder)?;
             values[key] = Some(Some(unescape(value).into_owned()).filter(|value| !self.stands_for_null(value)));
         }

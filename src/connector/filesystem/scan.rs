@@ -26,8 +26,8 @@ use datafusion::physical_plan::statistics::StatisticsArgs;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties};
 
-use super::FileTable;
 use super::splits::{Split, blocking};
+use super::{FileTable, Snapshot};
 use crate::connector::{BYTES_READ, BYTES_TO_READ, FILTER_SELECTIVITY, likely_row_bytes};
 use crate::error::Result;
 use crate::format::{Batches, InputFile, ReadRequest, RowFilter, batch_of};
@@ -59,6 +59,8 @@ pub(super) fn equivalences(schema: &SchemaRef, outputs: &[Output]) -> Equivalenc
 #[derive(Debug, Clone)]
 pub(super) struct Scan {
     pub table: Arc<FileTable>,
+    /// It keeps the files readable. An executor has none, since the client's does that.
+    pub snapshot: Option<Arc<Snapshot>>,
     pub files: Vec<InputFile>,
     #[cfg(feature = "ballista")]
     pub entries: Vec<super::Entry>,

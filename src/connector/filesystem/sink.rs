@@ -8,8 +8,9 @@ use datafusion::arrow::compute::interleave_record_batch;
 use datafusion::execution::TaskContext;
 
 use super::FileTable;
-use super::commit::{FileTransaction, new_id};
-use super::storage::Upload;
+use super::journal::new_id;
+use super::storage::{LARGEST_COPY, Upload};
+use super::transaction::{FileTransaction, StagedFiles};
 use crate::connector::{Sink, SinkWriter, TableContext, Transaction, WriteRequest, written_columns};
 use crate::error::Result;
 use crate::format::Encoder;
@@ -54,6 +55,8 @@ impl Sink for FileSink {
 }
 
 struct OpenFile {
+    /// Its place among the staged files.
+    index: usize,
     encoder: Box<dyn Encoder>,
     upload: Box<dyn Upload>,
     /// Encoded bytes that the upload has not taken.
@@ -76,7 +79,7 @@ struct Partition {
 }
 
 pub(super) struct FileWriter<'a> {
-    transaction: &'a FileTransaction,
+    staged: &'a StagedFiles,
     task: usize,
     files_started: usize,
     /// The number of a key is its place in `partitions`.
@@ -89,11 +92,11 @@ pub(super) struct FileWriter<'a> {
 }
 
 impl<'a> FileWriter<'a> {
-    pub(super) fn new(transaction: &'a FileTransaction, task: usize) -> Self {
-        let keys = &transaction.sink.table.partitioning.keys;
+    pub(super) fn new(staged: &'a StagedFiles, task: usize) -> Self {
+        let keys = &staged.sink.table.partitioning.keys;
         let whole_table = keys.is_empty().then(|| Partition { folder: String::new(), waiting: Vec::new(), file: None });
         Self {
-            transaction,
+            staged,
             task,
             files_started: 0,
             keys: Keys::default(),
@@ -106,12 +109,12 @@ impl<'a> FileWriter<'a> {
     }
 
     fn checked<T>(&self, outcome: io::Result<T>) -> Result<T> {
-        self.transaction.checked(outcome)
+        self.staged.sink.table.writing(outcome)
     }
 
     /// Notes the partition of each row.
     fn assign(&mut self, batch: &RecordBatch) -> Result<()> {
-        let sink = &self.transaction.sink;
+        let sink = &self.staged.sink;
         let keys: Vec<ArrayRef> = sink.keys.iter().map(|key| Arc::clone(batch.column(*key))).collect();
         let mut folders = sink.table.partitioning.folders(&keys);
         for (row, &partition) in self.keys.number(&keys, batch.num_rows())?.iter().enumerate() {
@@ -143,7 +146,11 @@ impl<'a> FileWriter<'a> {
 
     fn write_to(&mut self, partition: usize, batch: &RecordBatch) -> Result<()> {
         // A file is rolled between runs, so a small file size needs short runs.
-        let file_size = self.transaction.sink.table.file_size;
+        let mut file_size = self.staged.sink.table.file_size;
+        if !self.staged.storage.is_local() {
+            // A staged object is moved by copying it, and its last run must fit too.
+            file_size = file_size.min(LARGEST_COPY / 2);
+        }
         let run = usize::try_from(file_size / 1024).unwrap_or(usize::MAX).max(1);
         for first in (0..batch.num_rows()).step_by(run) {
             let mut file = match self.partitions[partition].file.take() {
@@ -176,20 +183,22 @@ impl<'a> FileWriter<'a> {
     }
 
     fn start_file(&mut self, partition: usize) -> Result<OpenFile> {
-        let upload = self.transaction.stage(&self.partitions[partition].folder, self.task, self.files_started)?;
+        let (index, upload) = self.staged.start(&self.partitions[partition].folder, self.task, self.files_started)?;
         self.files_started += 1;
-        Ok(OpenFile { encoder: self.transaction.sink.table.codec.encoder()?, upload, bytes: Vec::new(), size: 0 })
+        Ok(OpenFile { index, encoder: self.staged.sink.table.codec.encoder()?, upload, bytes: Vec::new(), size: 0 })
     }
 
     fn finish_file(&self, mut file: OpenFile) -> Result<()> {
+        let before = file.bytes.len();
         file.encoder.finish(&mut file.bytes)?;
+        self.staged.files.lock()[file.index].size = file.size + (file.bytes.len() - before) as u64;
         self.checked(file.upload.finish(file.bytes))
     }
 }
 
 impl SinkWriter for FileWriter<'_> {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        if self.transaction.sink.keys.is_empty() {
+        if self.staged.sink.keys.is_empty() {
             return self.write_to(0, batch);
         }
         self.assign(batch)?;

@@ -17,7 +17,7 @@ use datafusion::physical_plan::ExecutionPlan;
 use super::listing::DataFile;
 use super::scan::{FileScanExec, Output, Scan};
 use super::storage::Storage;
-use super::{FileTable, splits};
+use super::{FileTable, Snapshot, splits};
 use crate::cast::cast_array;
 use crate::catalog::Column;
 use crate::connector::{CHANGE, TableContext, arrival_field, is_plain_filter, metadata_key};
@@ -49,6 +49,7 @@ pub(super) struct FileSource {
 /// The files that a scan reads.
 struct Selection {
     storage: Arc<dyn Storage>,
+    snapshot: Arc<Snapshot>,
     files: Vec<DataFile>,
 }
 
@@ -143,10 +144,8 @@ impl FileSource {
 
     async fn select(&self, session: &dyn Session, filters: &[&Expr]) -> Result<Selection> {
         let storage = self.table.location.connect(session.runtime_env())?;
-        let (table, listed) = (Arc::clone(&self.table), Arc::clone(&storage));
-        let list = move || table.list(listed.as_ref());
-        let files = if storage.is_local() { list()? } else { splits::blocking(list).await? };
-        if files.is_none() {
+        let snapshot = self.table.snapshot(Arc::clone(&storage)).await?;
+        if snapshot.entries.is_none() {
             let path = self.table.location.display("");
             if storage.is_local() {
                 return Err(failed!("The path '{path}' does not exist."));
@@ -154,7 +153,8 @@ impl FileSource {
             // An object store has no empty folders, so this may well be an empty table.
             self.table.warnings.push(format!("There are no files under '{path}'."));
         }
-        let mut selection = Selection { storage, files: files.unwrap_or_default() };
+        let files = self.table.files(storage.as_ref(), snapshot.entries.as_deref().unwrap_or_default())?;
+        let mut selection = Selection { storage, snapshot, files };
         for filter in filters {
             let fields: Vec<usize> = self.fields_of(filter).into_iter().collect();
             let (predicate, schema) = self.compile(filter, &fields, session)?;
@@ -237,6 +237,7 @@ impl FileSource {
         let table = Arc::clone(&self.table);
         Ok(Arc::new(FileScanExec::new(Scan {
             table,
+            snapshot: Some(selection.snapshot),
             files,
             #[cfg(feature = "ballista")]
             entries: selection.files.into_iter().map(|file| file.entry).collect(),

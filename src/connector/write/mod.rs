@@ -13,6 +13,7 @@ use datafusion::arrow::array::{RecordBatch, UInt64Array};
 use datafusion::arrow::datatypes::{DataType, Field, Schema};
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{DFSchema, DFSchemaRef, Result as PlanResult};
+use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, Extension, LogicalPlan, UserDefinedLogicalNode, UserDefinedLogicalNodeCore};
 use datafusion::physical_expr::{EquivalenceProperties, OrderingRequirements, PhysicalExpr};
@@ -24,6 +25,9 @@ use datafusion::physical_plan::{
 };
 pub(super) use run::{Insert, write_all};
 
+use tokio::sync::watch;
+
+use super::filesystem::{Snapshot, on_one_version, snapshots_of};
 use super::{Sink, WriteRequest};
 use crate::catalog::ObjectPath;
 use crate::error::{Result, invalid};
@@ -135,6 +139,19 @@ impl UserDefinedLogicalNodeCore for WriteNode {
     }
 }
 
+/// Runs the physical planning of `plan` so that the statement sees one version of each table of files.
+pub(crate) async fn plan_on_one_version<T>(
+    plan: &LogicalPlan,
+    runtime: &Arc<RuntimeEnv>,
+    planning: impl Future<Output = PlanResult<T>>,
+) -> PlanResult<T> {
+    let write = if let LogicalPlan::Extension(Extension { node }) = plan { node.as_any().downcast_ref() } else { None };
+    let targets = write.into_iter().flat_map(|write: &WriteNode| write.targets.0.iter());
+    let overwritten =
+        targets.filter(|target| target.request.overwrite).map(|target| Arc::clone(&target.sink)).collect();
+    on_one_version(overwritten, runtime, planning).await
+}
+
 /// The physical node of a logical one, if [`write_plan`] made that.
 pub(crate) fn plan_write(
     node: &dyn UserDefinedLogicalNode,
@@ -161,6 +178,8 @@ pub(crate) fn plan_write(
         inputs: inputs.to_vec(),
         targets: node.targets.clone(),
         orders: inputs.iter().map(order).collect(),
+        snapshots: snapshots_of(inputs),
+        cancelled: watch::Sender::new(false),
         properties: Arc::new(properties),
     })))
 }
@@ -171,10 +190,19 @@ pub(crate) struct WriteExec {
     targets: Targets,
     /// The order of each input that is sorted. One writer takes it, so that the files keep the order.
     orders: Vec<Option<OrderingRequirements>>,
+    /// The versions of tables that the statement was planned on.
+    snapshots: Vec<Arc<Snapshot>>,
+    cancelled: watch::Sender<bool>,
     properties: Arc<PlanProperties>,
 }
 
 impl WriteExec {
+    /// Stops the write, unless it has reached its commit point. Its stream goes on to tell which.
+    #[cfg(feature = "cli")]
+    pub(crate) fn cancel(&self) {
+        self.cancelled.send_replace(true);
+    }
+
     pub(super) fn inserts(&self) -> Vec<Insert> {
         let insert = |(target, input): (_, Arc<dyn ExecutionPlan>)| Insert {
             target,
@@ -240,8 +268,10 @@ impl ExecutionPlan for WriteExec {
 
     fn execute(&self, _partition: usize, context: Arc<TaskContext>) -> PlanResult<SendableRecordBatchStream> {
         let (schema, inserts) = (self.schema(), self.inserts());
+        let (snapshots, cancelled) = (self.snapshots.clone(), self.cancelled.clone());
         let count = async move {
-            let count = write_all(inserts, context).await?;
+            let cancelled = async { _ = cancelled.subscribe().wait_for(|is_cancelled| *is_cancelled).await };
+            let count = write_all(inserts, snapshots, cancelled, context).await?;
             Ok(RecordBatch::try_new(schema, vec![Arc::new(UInt64Array::from(vec![count]))])?)
         };
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), futures::stream::once(count))))

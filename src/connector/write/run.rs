@@ -11,7 +11,8 @@ use tokio::runtime::Handle;
 use tokio::sync::watch;
 
 use super::Target;
-use crate::connector::Transaction;
+use crate::connector::filesystem::{JointCommit, Snapshot};
+use crate::connector::{Transaction, WriteRequest};
 use crate::error::{Error, Result, failed};
 
 /// A writer's thread also runs the operators below it, which may be nested deeply.
@@ -36,15 +37,32 @@ impl Drop for StopOnDrop {
 }
 
 /// Gives the number of rows written. The work is on threads of its own, so that a commit is never cut short.
-pub(in crate::connector) async fn write_all(inserts: Vec<Insert>, context: Arc<TaskContext>) -> Result<u64> {
+///
+/// Once `cancelled` is ready the write stops, unless it has reached its commit point. The outcome tells which.
+pub(in crate::connector) async fn write_all(
+    inserts: Vec<Insert>,
+    snapshots: Vec<Arc<Snapshot>>,
+    cancelled: impl Future<Output = ()>,
+    context: Arc<TaskContext>,
+) -> Result<u64> {
     let stop = watch::Sender::new(false);
-    let _on_cancel = StopOnDrop(Some(stop.clone()));
-    let statement = Statement { inserts, context, runtime: Handle::current(), stop };
-    tokio::task::spawn_blocking(move || statement.run()).await.map_err(|error| failed!("The write failed: {error}"))?
+    let on_cancel = StopOnDrop(Some(stop.clone()));
+    let commit = Arc::new(JointCommit::new(snapshots));
+    let statement = Statement { inserts, commit, context, runtime: Handle::current(), stop };
+    let mut work = tokio::task::spawn_blocking(move || statement.run());
+    let outcome = tokio::select! {
+        outcome = &mut work => outcome,
+        () = cancelled => {
+            drop(on_cancel);
+            work.await
+        }
+    };
+    outcome.map_err(|error| failed!("The write failed: {error}"))?
 }
 
 struct Statement {
     inserts: Vec<Insert>,
+    commit: Arc<JointCommit>,
     context: Arc<TaskContext>,
     runtime: Handle,
     stop: watch::Sender<bool>,
@@ -68,7 +86,8 @@ impl Statement {
 
     fn write_and_commit(&self, transactions: &mut Vec<Box<dyn Transaction>>) -> Result<u64> {
         for Insert { target, .. } in &self.inserts {
-            transactions.push(target.sink.begin(&target.request, &self.context)?);
+            let request = WriteRequest { commit: Arc::clone(&self.commit), ..target.request.clone() };
+            transactions.push(target.sink.begin(&request, &self.context)?);
         }
         // Each insert uses every core, so they take turns, unless one of them never ends.
         let is_endless = self.inserts.iter().any(|insert| insert.input.boundedness().is_unbounded());
@@ -81,11 +100,13 @@ impl Statement {
         transactions.iter_mut().try_for_each(|transaction| transaction.prepare())?;
         self.ensure_running()?;
         transactions.iter_mut().try_for_each(|transaction| transaction.commit())?;
+        // Files come last, since their commit cannot be rolled back.
+        self.commit.commit(&|| self.ensure_running())?;
         Ok(rows)
     }
 
     fn ensure_running(&self) -> Result<()> {
-        if *self.stop.borrow() { Err(failed!("The write was cancelled.")) } else { Ok(()) }
+        if *self.stop.borrow() { Err(failed!("The write was cancelled, and has changed nothing.")) } else { Ok(()) }
     }
 
     fn write(&self, inserts: &[Insert], transactions: &[Box<dyn Transaction>]) -> Result<u64> {

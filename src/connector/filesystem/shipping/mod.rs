@@ -41,7 +41,11 @@ impl fmt::Debug for Definition {
 impl Definition {
     pub(super) fn new(table: &TableContext<'_>) -> Self {
         let physical = table.schema.columns.iter().filter(|column| matches!(column.kind, ColumnKind::Physical));
-        let settings = table.settings.values().iter().filter(|(key, _)| key.starts_with("s3."));
+        let is_s3_setting = cfg_select! {
+            feature = "s3" => super::storage::is_s3_setting,
+            _ => |_: &str| false,
+        };
+        let settings = table.settings.values().iter().filter(|(key, _)| is_s3_setting(key));
         Self {
             name: table.path.clone(),
             columns: physical.map(|column| RowField::new(&column.name, column.data_type.clone())).collect(),

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray, UInt64Array};
+use datafusion::arrow::array::{ArrayRef, AsArray, BinaryArray, RecordBatch, UInt64Array};
 use datafusion::arrow::compute::take;
 use datafusion::arrow::datatypes::{SchemaRef, UInt64Type};
 use datafusion::datasource::memory::MemorySourceConfig;
@@ -37,15 +37,15 @@ pub(crate) struct ShippedScan {
     schema: SchemaRef,
 }
 
-/// A split has its file's path and size, a start and an end. The values that are the same throughout the file follow.
-const SPLIT_COLUMNS: usize = 4;
+/// A split has its file's entry, a start and an end. The values that are the same throughout the file follow.
+const SPLIT_COLUMNS: usize = 3;
 
 fn split_table(scan: &Scan, splits: &[Split]) -> Result<RecordBatch> {
     let numbers = |of: &dyn Fn(&Split) -> u64| -> ArrayRef { Arc::new(splits.iter().map(of).collect::<UInt64Array>()) };
-    let paths = StringArray::from_iter_values(splits.iter().map(|split| &scan.entries[split.file].relative));
+    let entries =
+        splits.iter().map(|split| wire::to_bytes(&scan.entries[split.file])).collect::<Result<Vec<_>, _>>()?;
     let mut columns = vec![
-        Arc::new(paths) as ArrayRef,
-        numbers(&|split| scan.entries[split.file].size),
+        Arc::new(BinaryArray::from_iter_values(entries)) as ArrayRef,
         numbers(&|split| split.range.start),
         numbers(&|split| split.range.end),
     ];
@@ -86,13 +86,14 @@ impl ShippedScan {
     pub(crate) fn read(&self, splits: &RecordBatch, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let table = self.table.open()?.table;
         let storage = table.location.connect(&context.runtime_env())?;
-        let [sizes, starts, ends] = [1, 2, 3].map(|column| splits.column(column).as_primitive::<UInt64Type>().values());
-        let entry = |(path, &size): (&str, _)| Entry { relative: path.to_owned(), size, modified_millis: 0 };
-        let entries: Vec<_> = splits.column(0).as_string::<i32>().iter().flatten().zip(sizes).map(entry).collect();
+        let [starts, ends] = [1, 2].map(|column| splits.column(column).as_primitive::<UInt64Type>().values());
+        let entries = splits.column(0).as_binary::<i32>().iter().flatten().map(wire::from_bytes);
+        let entries = entries.collect::<Result<Vec<Entry>, _>>()?;
         let filters = self.filters.iter().flat_map(|(columns, Expressions { schema, exprs })| {
             exprs.iter().cloned().map(|predicate| RowFilter::new(columns.clone(), Arc::clone(schema), predicate))
         });
         let scan = Scan {
+            snapshot: None,
             files: entries.iter().map(|entry| table.input(storage.as_ref(), entry)).collect(),
             partitions: vec![(0..entries.len()).map(|file| Split { file, range: starts[file]..ends[file] }).collect()],
             entries,

@@ -4,6 +4,7 @@
 //! each partition, so the files of a run that failed or was repeated never become visible.
 
 use std::any::Any;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{AsArray, BinaryArray, RecordBatch};
@@ -15,8 +16,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Definition;
 use crate::config::Settings;
-use crate::connector::filesystem::commit::{FileTransaction, Names, new_id};
-use crate::connector::filesystem::sink::FileSink;
+use crate::connector::filesystem::journal::{self, Added, new_id};
+use crate::connector::filesystem::sink::{FileSink, FileWriter};
+use crate::connector::filesystem::transaction::{FileTransaction, StagedFiles};
 use crate::connector::write::{Insert, Target, WriteExec, write_all};
 use crate::connector::{Constraints, Sink, SinkWriter, Transaction, WriteRequest};
 use crate::error::Result;
@@ -34,7 +36,7 @@ pub(crate) struct ShippedWrite {
 /// What a task has written.
 #[derive(Serialize, Deserialize)]
 struct Report {
-    files: Vec<Names>,
+    files: Vec<Added>,
     rows: usize,
 }
 
@@ -59,7 +61,7 @@ impl ShippedWrite {
             constraints: self.constraints.clone(),
         };
         let insert = Insert { target: Arc::new(target), input, partitions: partition..partition + 1 };
-        let rows = write_all(vec![insert], context).await? as usize;
+        let rows = write_all(vec![insert], Vec::new(), std::future::pending(), context).await? as usize;
         let report = wire::to_bytes(&Report { files: std::mem::take(&mut share.files.lock()), rows })?;
         batch_of(&Self::schema(), vec![Arc::new(BinaryArray::from_iter_values([report]))], 1)
     }
@@ -69,7 +71,7 @@ impl ShippedWrite {
 #[derive(Debug, Clone)]
 pub(crate) struct Staging {
     pub write: Arc<ShippedWrite>,
-    files: Arc<Mutex<Vec<Names>>>,
+    files: Arc<Mutex<Vec<Added>>>,
 }
 
 impl Staging {
@@ -114,61 +116,66 @@ struct Share {
     sink: FileSink,
     id: String,
     /// The files that pass from the executors to the client.
-    files: Arc<Mutex<Vec<Names>>>,
+    files: Arc<Mutex<Vec<Added>>>,
     /// `None` in the client.
     task: Option<usize>,
 }
 
 impl Sink for Share {
     fn begin(&self, request: &WriteRequest, context: &TaskContext) -> Result<Box<dyn Transaction>> {
-        let transaction = FileTransaction::begin(self.sink.clone(), self.id.clone(), request, context)?;
-        let files = Arc::clone(&self.files);
+        let (sink, id, files) = (self.sink.clone(), self.id.clone(), Arc::clone(&self.files));
         Ok(match self.task {
-            Some(task) => Box::new(Writing { transaction, files, task }),
-            None => Box::new(Committing { transaction, files }),
+            Some(task) => Box::new(Writing { staged: StagedFiles::new(sink, id, context)?, files, task }),
+            None => {
+                let transaction = FileTransaction::begin(sink, id.clone(), request, context)?;
+                Box::new(Committing { transaction, id, files })
+            }
         })
     }
 }
 
 /// An executor's transaction, which hands its files over and does not publish them.
 struct Writing {
-    transaction: FileTransaction,
-    files: Arc<Mutex<Vec<Names>>>,
+    staged: StagedFiles,
+    files: Arc<Mutex<Vec<Added>>>,
     task: usize,
 }
 
 impl Transaction for Writing {
     fn writer(&self, _partition: usize) -> Result<Box<dyn SinkWriter + '_>> {
-        self.transaction.writer(self.task)
+        Ok(Box::new(FileWriter::new(&self.staged, self.task)))
     }
 
     fn prepare(&mut self) -> Result<()> {
-        self.transaction.sync_new()
+        self.staged.sync()
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.files.lock().append(self.transaction.new.get_mut());
+        self.files.lock().append(self.staged.files.get_mut());
         Ok(())
     }
 
     fn roll_back(&mut self) -> Result<()> {
-        self.transaction.roll_back()
+        self.staged.sink.table.writing(self.staged.delete())
     }
 }
 
 /// The client's transaction, which writes no rows itself.
 struct Committing {
     transaction: FileTransaction,
-    files: Arc<Mutex<Vec<Names>>>,
+    id: String,
+    files: Arc<Mutex<Vec<Added>>>,
 }
 
 impl Committing {
-    /// Deletes the files that no report named. One that stays is hidden, and so does no harm.
+    /// Deletes the files that no report named. One that stays is hidden, and the next statement deletes it.
     fn sweep(&self) {
-        let (storage, prefix) = (&self.transaction.storage, self.transaction.hidden_prefix());
-        for stray in storage.list(&|name| name.starts_with(&prefix)).ok().flatten().unwrap_or_default() {
+        let StagedFiles { storage, files, .. } = &self.transaction.staged;
+        let reported: HashSet<String> = files.lock().iter().map(|file| file.staged.clone()).collect();
+        let is_stray = |name: &str| journal::writer_of(name) == Some(&self.id) && !reported.contains(name);
+        for stray in storage.list("", &is_stray).ok().flatten().unwrap_or_default() {
             // An empty path is the table's own.
-            if stray.relative.starts_with(&prefix) {
+            if is_stray(&stray.relative) {
                 storage.delete(&stray.relative).ok();
             }
         }
@@ -187,12 +194,8 @@ impl Transaction for Committing {
     }
 
     fn prepare(&mut self) -> Result<()> {
-        self.transaction.new.get_mut().append(&mut self.files.lock());
+        self.transaction.staged.files.get_mut().append(&mut self.files.lock());
         self.transaction.prepare()
-    }
-
-    fn commit(&mut self) -> Result<()> {
-        self.transaction.commit()
     }
 
     fn roll_back(&mut self) -> Result<()> {
@@ -200,7 +203,6 @@ impl Transaction for Committing {
     }
 
     fn finish(&mut self) {
-        self.transaction.finish();
         self.sweep();
     }
 }

@@ -1,62 +1,126 @@
 //! Where a table's files are kept: on this machine, or in an object store.
 
+mod address;
+mod download;
 mod local;
 mod remote;
 #[cfg(feature = "s3")]
 mod s3;
+#[cfg(feature = "s3")]
+mod s3_http;
 
 use std::fmt::Debug;
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(super) use address::Address;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::execution::runtime_env::RuntimeEnv;
-use local::Local;
+pub(super) use local::Local;
 pub(crate) use local::open_local;
 use object_store::ObjectStore;
 use object_store::local::LocalFileSystem;
+pub(super) use remote::LARGEST_COPY;
 use remote::Remote;
+#[cfg(all(feature = "s3", feature = "ballista"))]
+pub(super) use s3::is_s3_setting;
 
 use crate::config::Settings;
 use crate::error::{Result, invalid};
 use crate::format::{ByteSource, Options};
 
 /// A stored file.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "ballista", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Entry {
     /// The path below the table's own, which is empty if the table is this one file.
     pub relative: String,
     pub size: u64,
     pub modified_millis: i64,
+    /// An object store's name for this version of the file.
+    #[cfg_attr(feature = "ballista", serde(skip_serializing_if = "Option::is_none"))]
+    pub tag: Option<String>,
+    /// The link to a folder, below the table's own, through which the file was found.
+    #[cfg_attr(feature = "ballista", serde(skip))]
+    pub link: Option<String>,
+    /// The hidden name of a committed file that may not have been moved yet.
+    #[cfg_attr(feature = "ballista", serde(skip_serializing_if = "Option::is_none"))]
+    pub staged: Option<String>,
+}
+
+/// A path at which a file may be found.
+#[derive(Debug)]
+pub(super) struct Place {
+    pub relative: String,
+    /// A file there with another tag is another file.
+    pub tag: Option<String>,
+}
+
+/// How a small file is stored. It appears whole or not at all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Put {
+    Replacing,
+    /// It fails with `AlreadyExists` if there is such a file, or with `Unsupported` if the storage cannot tell.
+    New,
+    /// The same, and the file survives a crash.
+    NewDurable,
 }
 
 /// The files at and below a table's path. Paths are relative to it, and every call may block.
 pub(super) trait Storage: Debug + Send + Sync {
+    /// The path on this machine, unless the files are in an object store.
+    fn local_path(&self, relative: &str) -> Option<PathBuf>;
+
     /// Whether calls are quick enough to be made on a task of the runtime. Others must not be.
-    fn is_local(&self) -> bool;
+    fn is_local(&self) -> bool {
+        self.local_path("").is_some()
+    }
 
     /// The path with no scheme or host, as Flink's `file.path` has it.
     fn absolute(&self, relative: &str) -> String;
 
-    /// The files whose every name below the table is visible, or `None` if the path does not exist.
-    fn list(&self, is_visible: &dyn Fn(&str) -> bool) -> Result<Option<Vec<Entry>>>;
+    fn address(&self) -> Address;
 
-    fn source(&self, entry: &Entry) -> Arc<dyn ByteSource>;
+    /// Another table, if what leads to this one also leads there.
+    fn reach(&self, address: &Address) -> Option<Arc<dyn Storage>>;
+
+    /// The files whose every name below a folder is wanted, by their paths below it, or `None` if it does not exist.
+    fn list(&self, folder: &str, is_wanted: &dyn Fn(&str) -> bool) -> io::Result<Option<Vec<Entry>>>;
+
+    /// The bytes of a file, from the first of its places that has it.
+    fn source(&self, size: u64, places: Vec<Place>) -> Arc<dyn ByteSource>;
+
+    fn read(&self, relative: &str) -> io::Result<Vec<u8>>;
+
+    fn exists(&self, relative: &str) -> io::Result<bool>;
 
     /// Makes sure that the table's path is a folder.
     fn create_root(&self) -> io::Result<()>;
 
+    /// Makes sure of a folder in the table's own, open to whoever that is open to.
+    fn create_folder(&self, name: &str) -> io::Result<()>;
+
     fn create(&self, relative: &str) -> io::Result<Box<dyn Upload>>;
+
+    fn put(&self, relative: &str, bytes: &[u8], how: Put) -> io::Result<()>;
 
     /// Makes a file, or the names in a folder, survive a crash.
     fn sync(&self, relative: &str) -> io::Result<()>;
 
+    /// Makes these folders, and fails if files could not be moved between them and the table's own.
+    fn prepare_moves(&self, folders: &[&str]) -> io::Result<()>;
+
     /// Moves a file, making the folders that it needs.
     fn rename(&self, from: &str, to: &str) -> io::Result<()>;
 
+    /// Moves a file away, or where that cannot be done, deletes it.
+    fn retire(&self, from: &str, to: &str, size: u64) -> io::Result<()>;
+
     fn delete(&self, relative: &str) -> io::Result<()>;
 
-    fn exists(&self, relative: &str) -> io::Result<bool>;
+    /// Deletes a local folder, if it is there, and what it holds.
+    fn remove_folder(&self, name: &str) -> io::Result<()>;
 }
 
 /// A file being written. It holds no file descriptor between calls.
@@ -69,7 +133,7 @@ pub(super) trait Upload {
 }
 
 /// The option `path`. It is taken as written: it has no wildcards and no escapes.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Location {
     written: String,
     store: ObjectStoreUrl,
@@ -129,18 +193,51 @@ impl Location {
         registered.map_err(|_| invalid!("No object store is registered for '{}'.", self.store))
     }
 
-    pub(super) fn connect(&self, runtime: &RuntimeEnv) -> Result<Arc<dyn Storage>> {
-        let store = self.object_store(runtime)?;
-        if self.store != ObjectStoreUrl::local_filesystem() {
-            return Ok(Arc::new(Remote::new(store, &self.path)?));
+    pub(super) fn connect(&self, runtime: &Arc<RuntimeEnv>) -> Result<Arc<dyn Storage>> {
+        let (store, mut location) = (self.object_store(runtime)?, self.clone());
+        if self.store == ObjectStoreUrl::local_filesystem() {
+            // DataFusion's own store for local files neither syncs them nor takes every name.
+            let local = Local::new(&self.path)?;
+            if store.to_string() == LocalFileSystem::new().to_string() {
+                return Ok(Arc::new(local));
+            }
+            location.path = local.absolute("");
         }
-        // DataFusion's own store for local files neither syncs them nor takes every name.
-        let local = Local::new(&self.path)?;
-        match store.to_string() == LocalFileSystem::new().to_string() {
-            true => Ok(Arc::new(local)),
-            false => Ok(Arc::new(Remote::new(store, &local.absolute(""))?)),
+        Ok(Arc::new(Remote::new(store, location, runtime)?))
+    }
+
+    /// The address of a location in an object store.
+    fn address(&self) -> Address {
+        let url: &url::Url = self.store.as_ref();
+        // `s3`, `s3a` and `s3p` name one bucket.
+        let scheme = if is_s3(url) { "s3" } else { url.scheme() };
+        Address {
+            store: format!("{scheme}://{}", url.authority()),
+            endpoint: cfg_select! {
+                feature = "s3" => self.s3.as_ref().and_then(s3::Access::endpoint),
+                _ => None,
+            },
+            path: format!("/{}", address::names(&self.path).collect::<Vec<_>>().join("/")),
         }
     }
+
+    /// Another location in an object store, if this one's keys are meant for its endpoint.
+    fn neighbour(&self, address: &Address) -> Option<Self> {
+        let here = self.address();
+        let mut there = Self { path: address.path_from(&here), written: address.to_string(), ..self.clone() };
+        if !address.is_relative() {
+            there.store = ObjectStoreUrl::parse(&address.store).ok().filter(|_| address.endpoint == here.endpoint)?;
+            #[cfg(feature = "s3")]
+            {
+                there.s3 = there.s3.and_then(|access| access.for_bucket(there.store.as_ref()));
+            }
+        }
+        Some(there)
+    }
+}
+
+fn is_s3(url: &url::Url) -> bool {
+    matches!(url.scheme(), "s3" | "s3a" | "s3p")
 }
 
 fn join(root: &str, relative: &str) -> String {

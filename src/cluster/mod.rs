@@ -10,6 +10,7 @@ mod prepare;
 #[cfg(feature = "cli")]
 pub(crate) mod service;
 mod step;
+mod token;
 mod windows;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use datafusion::execution::{SessionState, SessionStateBuilder, TaskContext};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::analyze::AnalyzeExec;
 use datafusion::physical_plan::explain::ExplainExec;
+use token::Token;
 use url::Url;
 
 use crate::connector::delegate_write;
@@ -28,19 +30,23 @@ const DEFAULT_PARTITIONS: usize = 16;
 const DEFAULT_PORT: u16 = 50050;
 /// The largest message that Ballista's services take.
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
+/// Tells the scheduler which job a call waits for.
+const JOB_NAME_HEADER: &str = "x-job-name";
 
 /// The way to a scheduler.
 #[derive(Debug, Clone)]
 pub(crate) struct Cluster {
     /// `HOST:PORT`
     address: String,
+    token: Option<Token>,
 }
 
 impl Cluster {
     pub(crate) fn parse(text: &str) -> Result<Self> {
         let url = Url::parse(text).ok().filter(|url| url.scheme() == "df" && matches!(url.path(), "" | "/"));
         let address = url.and_then(|url| Some(format!("{}:{}", url.host_str()?, url.port().unwrap_or(DEFAULT_PORT))));
-        Ok(Self { address: address.ok_or_else(|| invalid!("A cluster's address is df://HOST:PORT, not '{text}'."))? })
+        let address = address.ok_or_else(|| invalid!("A cluster's address is df://HOST:PORT, not '{text}'."))?;
+        Ok(Self { address, token: Token::from_environment()? })
     }
 
     /// A session whose plans rely on nothing that one process's partitions share.
@@ -75,8 +81,8 @@ impl Cluster {
         if plan.is::<ExplainExec>() || plan.is::<AnalyzeExec>() {
             return Ok(plan);
         }
-        let plan = prepare::ship_sources(plan, context).await?;
-        let job = |input, staging| job::plan(self, input, staging);
-        delegate_write(plan.as_ref(), job)?.map_or_else(|| job(plan, None), Ok)
+        let shipped = prepare::ship_sources(Arc::clone(&plan), context).await?;
+        let job = |input, staging| job::plan(self, input, staging, Arc::clone(&plan));
+        delegate_write(shipped.as_ref(), job)?.map_or_else(|| job(shipped, None), Ok)
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use datafusion_flink::TableEnvironment;
 use services::Cluster;
 
-use crate::support::{environment, failure, quoted, rows, run};
+use crate::support::{client, environment, failure, quoted, rows, run};
 
 async fn on_cluster(address: &str, script: &str) -> TableEnvironment {
     let env = TableEnvironment::builder().cluster(address).build().unwrap();
@@ -46,7 +46,7 @@ async fn an_insert_outlives_an_executor_and_writes_each_row_once() {
     let env = on_cluster(&cluster.address, &script).await;
     let insert = tokio::spawn(async move { run(&env, "INSERT INTO copy SELECT n FROM numbers").await });
     // An executor runs two tasks at a time, so by now each has some work done or under way.
-    while hidden_files(&copy) < 4 && !insert.is_finished() {
+    while hidden_files(&copy) < 5 && !insert.is_finished() {
         tokio::time::sleep(Duration::from_millis(2)).await;
     }
     cluster.processes[1].kill().unwrap();
@@ -116,4 +116,95 @@ async fn a_scheduler_that_is_silent_or_gone_fails_queries_and_no_other_statement
     assert!(failure(&env, "SELECT * FROM v").await.to_string().contains(&format!("scheduler at {address}")));
     drop(silent);
     assert!(failure(&env, "SELECT * FROM v").await.to_string().contains("Cannot reach the scheduler"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_job_outlives_an_executor_that_holds_its_shuffle_files() {
+    const COUNT: usize = 200_000;
+    let mut cluster = Cluster::start(&["--executor-timeout-seconds=5"]).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let (script, copy) = (tables(folder.path(), COUNT), folder.path().join("copy"));
+    let env = on_cluster(&cluster.address, &script).await;
+    let sql = "INSERT OVERWRITE copy SELECT n FROM numbers GROUP BY n HAVING SHA256(CAST(n * COUNT(*) AS STRING)) <> ''";
+    let writer = env.clone();
+    let insert = tokio::spawn(async move { run(&writer, sql).await });
+    while hidden_files(&copy) < 4 && !insert.is_finished() {
+        tokio::time::sleep(Duration::from_millis(2)).await;
+    }
+    cluster.processes[1].kill().unwrap();
+    assert!(!insert.is_finished(), "the job ended before the executor did");
+    insert.await.unwrap();
+    assert_eq!(rows(&env, "SELECT COUNT(*), COUNT(DISTINCT n), MIN(n) FROM copy").await, [format!("{COUNT},{COUNT},0")]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_job_stops_on_the_executors_when_its_client_is_killed() {
+    let (folder, cluster) = (tempfile::tempdir().unwrap(), Cluster::start(&[]).unwrap());
+    let (script, copy) = (tables(folder.path(), 200_000), folder.path().join("copy"));
+    // It would take hours, on every core of the cluster.
+    let sql = format!("{script} INSERT INTO copy SELECT a.n FROM numbers a, numbers b WHERE MOD(a.n + b.n, 1000) = 0");
+    let mut process = client().args(["-q", "--cluster", &cluster.address, "-c", &sql]).spawn().unwrap();
+    while hidden_files(&copy) < 2 {
+        assert!(process.try_wait().unwrap().is_none());
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    process.kill().and_then(|()| process.wait()).unwrap();
+    // A task deletes its files when it stops, which leaves the journal.
+    while hidden_files(&copy) > 1 {
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    assert_eq!(rows(&on_cluster(&cluster.address, &script).await, "SELECT n FROM copy").await, ["-1"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_batch_may_be_larger_than_a_message() {
+    let (folder, cluster) = (tempfile::tempdir().unwrap(), Cluster::start(&[]).unwrap());
+    let env = on_cluster(&cluster.address, &tables(folder.path(), 8)).await;
+    let long = rows(&env, "SELECT REPEAT(CAST(n AS STRING), 20000000) FROM numbers WHERE n = 7").await;
+    assert!(long == ["7".repeat(20_000_000)]);
+}
+
+#[cfg(unix)]
+#[test]
+fn work_folders_are_private() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let cluster = Cluster::start(&[]).unwrap();
+    let folders = walkdir::WalkDir::new(cluster.work.path()).min_depth(1).into_iter().flatten();
+    let modes: Vec<_> = folders.map(|folder| folder.path().metadata().unwrap().permissions().mode() & 0o777).collect();
+    assert_eq!(modes, [0o700; 4]);
+}
+
+const TOKEN: &str = "DATAFUSION_FLINK_CLUSTER_TOKEN";
+
+#[test]
+fn a_service_beyond_loopback_needs_a_token() {
+    for service in ["scheduler", "executor"] {
+        let output = client().args([service, "--bind-host", "0.0.0.0"]).env_remove(TOKEN).output().unwrap();
+        assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(TOKEN));
+    }
+}
+
+/// The executors are called at 127.0.0.2, which like any address but 127.0.0.1 leads through the check of the token.
+#[cfg(target_os = "linux")]
+#[tokio::test(flavor = "multi_thread")]
+async fn every_port_asks_for_the_token() {
+    const SECRET: &str = "a secret of some length";
+    let open = Cluster::start_with(&[], |command| {
+        command.args(["--bind-host=0.0.0.0", "--external-host=127.0.0.2"]).env(TOKEN, SECRET)
+    });
+    let (folder, cluster) = (tempfile::tempdir().unwrap(), open.unwrap());
+    let sql = tables(folder.path(), 100) + "SELECT COUNT(DISTINCT n) AS c FROM numbers";
+    let ask = |port: u16, token: &str| {
+        let mut command = client();
+        command.args(["-q", "--format=csv", &format!("--cluster=df://127.0.0.2:{port}"), "-c", &sql]).env(TOKEN, token);
+        command.output().map(|output| String::from_utf8_lossy_owned([output.stdout, output.stderr].concat())).unwrap()
+    };
+    assert_eq!(ask(cluster.ports[0], SECRET), "c\n100\n");
+    for (port, token) in [(0, ""), (0, "another secret of some length"), (2, "")] {
+        assert!(ask(cluster.ports[port], token).contains("must hold the cluster's token"), "{port}");
+    }
+    let flight = tonic::transport::Endpoint::from_shared(format!("http://127.0.0.2:{}", cluster.ports[1])).unwrap();
+    let mut flight = arrow_flight::flight_service_client::FlightServiceClient::new(flight.connect().await.unwrap());
+    assert_eq!(flight.list_actions(arrow_flight::Empty {}).await.unwrap_err().code(), tonic::Code::Unauthenticated);
 }

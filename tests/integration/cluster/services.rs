@@ -7,27 +7,35 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
+#[allow(dead_code, reason = "not every test binary reads every field")]
 pub struct Cluster {
+    /// The scheduler's, and then each executor's two.
+    pub ports: Vec<u16>,
     pub address: String,
     /// The scheduler comes first.
     pub processes: Vec<Child>,
-    work: TempDir,
+    pub work: TempDir,
 }
 
 impl Cluster {
     /// `scheduler_flags` are added to those that it needs here.
     pub fn start(scheduler_flags: &[&str]) -> io::Result<Self> {
+        Self::start_with(scheduler_flags, |command| command)
+    }
+
+    /// `adjust` is given the command of each service.
+    pub fn start_with(scheduler_flags: &[&str], adjust: fn(&mut Command) -> &mut Command) -> io::Result<Self> {
         let listeners = (0..5).map(|_| TcpListener::bind("127.0.0.1:0")).collect::<io::Result<Vec<_>>>()?;
         let ports = listeners.into_iter().map(|free| Ok(free.local_addr()?.port())).collect::<io::Result<Vec<_>>>()?;
         let address = format!("df://127.0.0.1:{}", ports[0]);
-        let mut cluster = Self { address, processes: Vec::new(), work: tempfile::tempdir()? };
-        cluster.spawn(ports[0], |command| command.arg("scheduler").args(scheduler_flags))?;
+        let mut cluster = Self { ports: ports.clone(), address, processes: Vec::new(), work: tempfile::tempdir()? };
+        cluster.spawn(ports[0], |command| adjust(command.arg("scheduler").args(scheduler_flags)))?;
         for own in ports[1..].chunks(2) {
             let work = cluster.work.path().join(own[0].to_string());
             cluster.spawn(own[0], |command| {
                 command.args(["executor", "--vcores", "2", "--executor-heartbeat-interval-seconds", "1"]);
                 command.args([format!("--scheduler-port={}", ports[0]), format!("--bind-grpc-port={}", own[1])]);
-                command.arg("--work-dir").arg(work)
+                adjust(command.arg("--work-dir").arg(work))
             })?;
         }
         Ok(cluster)

@@ -3,13 +3,21 @@
 mod commits;
 mod datagen;
 mod reading;
+#[cfg(feature = "cli")]
+mod rivals;
 #[cfg(feature = "s3")]
 mod s3;
+#[cfg(feature = "s3")]
+mod s3_commits;
+#[cfg(feature = "s3")]
+mod s3_model;
 mod typed_files;
 mod writing;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use datafusion::physical_plan::{ExecutionPlan, collect};
 use datafusion::prelude::{SessionConfig, SessionContext};
 use datafusion_flink::{Result, TableEnvironment};
 use tempfile::TempDir;
@@ -58,6 +66,15 @@ impl Workspace {
 
     async fn rows(&self, sql: &str) -> Vec<String> {
         self.try_rows(sql).await.unwrap_or_else(|error| panic!("{sql}: {error}"))
+    }
+
+    /// Plans a statement in DataFusion's dialect, which lists its tables and reads no rows.
+    async fn plan(&self, sql: &str) -> Arc<dyn ExecutionPlan> {
+        self.env.session_context().sql(sql).await.unwrap().create_physical_plan().await.unwrap()
+    }
+
+    async fn finish(&self, plan: Arc<dyn ExecutionPlan>) -> Result<Vec<String>> {
+        Ok(crate::support::batch_rows(&collect(plan, self.env.session_context().task_ctx()).await?))
     }
 
     async fn assert_fails(&self, sql: &str, expected: &str) {

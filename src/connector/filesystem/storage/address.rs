@@ -37,7 +37,10 @@ impl Address {
     pub(super) fn path_from(&self, here: &Self) -> String {
         let mut path: Vec<&str> = if self.is_relative() { names(&here.path).collect() } else { Vec::new() };
         for name in names(&self.path) {
-            if name == ".." { drop(path.pop()) } else { path.push(name) }
+            match name {
+                ".." => _ = path.pop(),
+                _ => path.push(name),
+            }
         }
         format!("/{}", path.join("/"))
     }

@@ -2,6 +2,8 @@
 
 mod address;
 mod download;
+#[cfg(test)]
+pub(super) mod hook;
 mod local;
 mod remote;
 #[cfg(feature = "s3")]
@@ -199,7 +201,10 @@ impl Location {
             // DataFusion's own store for local files neither syncs them nor takes every name.
             let local = Local::new(&self.path)?;
             if store.to_string() == LocalFileSystem::new().to_string() {
-                return Ok(Arc::new(local));
+                let local: Arc<dyn Storage> = Arc::new(local);
+                #[cfg(test)]
+                let local = hook::hooked(local, runtime);
+                return Ok(local);
             }
             location.path = local.absolute("");
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::error::{Result, invalid};
 use crate::java::Zone;
+use crate::secrets::masked_value;
 
 pub(crate) const TIME_ZONE: &str = "table.local-time-zone";
 const RUNTIME_MODE: &str = "execution.runtime-mode";
@@ -35,7 +36,7 @@ impl DescribeStyle {
 }
 
 /// The options of an environment. As in Flink, any key can be set; those that we read are checked when set.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub(crate) struct Settings {
     values: BTreeMap<String, String>,
     zone: Zone,
@@ -44,6 +45,12 @@ pub(crate) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self { values: BTreeMap::new(), zone: Zone::system() }
+    }
+}
+
+impl std::fmt::Debug for Settings {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_map().entries(self.shown()).finish()
     }
 }
 
@@ -84,6 +91,11 @@ impl Settings {
     /// The options that have been set, by key.
     pub(crate) fn values(&self) -> &BTreeMap<String, String> {
         &self.values
+    }
+
+    /// The same, with their secrets masked.
+    pub(crate) fn shown(&self) -> impl Iterator<Item = (String, String)> {
+        self.values.iter().map(|(key, value)| (key.clone(), masked_value(key, value).into_owned()))
     }
 
     pub(crate) fn describe_style(&self) -> DescribeStyle {

@@ -1,9 +1,12 @@
 //! Errors, their place in a script, and their passage through DataFusion.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use datafusion::arrow::error::ArrowError;
 use datafusion::error::DataFusionError;
+
+use crate::secrets::{Secrets, Source, masked};
 
 /// The result of every fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -47,22 +50,24 @@ pub(crate) enum Missing {
     Function,
 }
 
-/// What went wrong, and where.
-#[derive(Debug, Clone)]
+/// What went wrong, and where. Passwords and keys in its message are masked.
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 struct Details {
     kind: ErrorKind,
     message: String,
     span: Option<Span>,
     missing: Option<Missing>,
+    /// The same work may succeed on fewer rows at a time.
+    is_batch_too_large: bool,
 }
 
 impl Error {
     /// An error with no place.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), span: None, missing: None }))
+        Self(Box::new(Details { kind, message: message.into(), span: None, missing: None, is_batch_too_large: false }))
     }
 
     /// The stage that failed.
@@ -85,10 +90,36 @@ impl Error {
         self
     }
 
+    pub(crate) fn is_batch_too_large(&self) -> bool {
+        self.0.is_batch_too_large
+    }
+
+    pub(crate) fn for_too_large_a_batch(mut self) -> Self {
+        self.0.is_batch_too_large = true;
+        self
+    }
+
     /// Gives the error a place, unless it has a closer one already.
     pub(crate) fn at(mut self, span: Span) -> Self {
         if span != Span::default() {
             self.0.span.get_or_insert(span);
+        }
+        self
+    }
+
+    /// Masks the token that a syntax error quotes, where that holds a secret of the text. The error's statement starts
+    /// at `offset` in it.
+    pub(crate) fn without_secrets(mut self, secrets: &Secrets, text: &str, offset: usize) -> Self {
+        const FOUND: &str = ", but found ";
+        const LONGEST_QUOTED: usize = 60;
+        if let (ErrorKind::Syntax, Some(span)) = (self.0.kind, self.0.span)
+            && let Some(token) = text.get(offset + span.start..offset + span.end)
+            && let Cow::Owned(shown) = secrets.masked(text, offset + span.start..offset + span.end)
+        {
+            self.0.message = match self.0.message.split_once(FOUND) {
+                Some((expected, _)) => format!("{expected}{FOUND}{shown:.LONGEST_QUOTED$}."),
+                None => self.0.message.replace(token, &shown),
+            };
         }
         self
     }
@@ -101,7 +132,14 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)
+        f.write_str(&masked(&self.0.message, Source::Prose))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { kind, span, .. } = &*self.0;
+        f.debug_struct("Error").field("kind", kind).field("message", &self.to_string()).field("span", span).finish()
     }
 }
 

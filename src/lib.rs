@@ -5,6 +5,8 @@
 // libFuzzer brings its own.
 #![cfg_attr(all(test, fuzzing), no_main)]
 
+mod secrets;
+
 mod error;
 mod terminal;
 mod types;

@@ -1,5 +1,7 @@
 //! The command line.
 
+use std::borrow::Cow;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
@@ -10,6 +12,7 @@ use datafusion_cli::print_options::MaxRows;
 use super::messages::Script;
 use crate::environment::{EnvironmentBuilder, TableEnvironment};
 use crate::error::{Result, suggestion};
+use crate::secrets::{Source, masked};
 use crate::sql::ast::Name;
 use crate::sql::{parse_statement, split_script};
 
@@ -98,6 +101,22 @@ pub(super) struct OutputOptions {
     /// Print no [INFO] lines
     #[arg(short, long)]
     pub quiet: bool,
+}
+
+impl Arguments {
+    /// Those of this process, which ends here if they are wrong.
+    pub(super) fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            // The message quotes the argument at fault.
+            if error.use_stderr()
+                && let Cow::Owned(message) = masked(&error.to_string(), Source::Setting)
+            {
+                let _ = io::stderr().write_all(message.as_bytes());
+                std::process::exit(error.exit_code());
+            }
+            error.exit()
+        })
+    }
 }
 
 fn parse_setting(text: &str) -> Result<(String, String), &'static str> {

@@ -1,22 +1,28 @@
 //! Scripts, and the notices and errors about them. All go to standard error.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::error::{Error, Result, Span, failed};
+use crate::secrets::{Secrets, Source};
 use crate::sql::ScriptStatement;
 use crate::terminal::escaped;
 
 pub(super) struct Script {
     pub name: String,
     pub text: String,
+    /// Found in the whole script, since a stray quote can end a statement in the middle of a secret.
+    secrets: OnceLock<Secrets>,
 }
 
 impl Script {
     pub(super) fn new(name: &str, text: String) -> Self {
-        Self { name: name.to_owned(), text }
+        Self { name: name.to_owned(), text, secrets: OnceLock::new() }
     }
 
     /// The path `-` is standard input.
@@ -36,6 +42,19 @@ impl Script {
         1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset.min(self.text.len())]).count()
     }
 
+    fn secrets(&self) -> &Secrets {
+        self.secrets.get_or_init(|| Secrets::find(&self.text, Source::Sql))
+    }
+
+    /// A part of the text, with its secrets masked.
+    pub(super) fn shown(&self, part: Range<usize>) -> Cow<'_, str> {
+        self.secrets().masked(&self.text, part)
+    }
+
+    pub(super) fn without_secrets(&self, statement: &ScriptStatement, error: Error) -> Error {
+        error.without_secrets(self.secrets(), &self.text, statement.offset)
+    }
+
     /// The message, and below it the line at fault.
     pub(super) fn explain(&self, statement: &ScriptStatement, error: &Error) -> String {
         let span = error.span().filter(|span| statement.text.get(span.start..span.end).is_some());
@@ -46,10 +65,13 @@ impl Script {
         let (start, end) = (statement.offset + span.start, statement.offset + span.end);
         let line_start = self.text[..start].rfind('\n').map_or(0, |at| at + 1);
         let line_end = self.text[start..].find(['\r', '\n']).map_or(self.text.len(), |at| start + at);
-        let snippet = Snippet::source(&self.text[line_start..line_end])
+        let (line, end) = (self.shown(line_start..line_end), end.min(line_end));
+        let (marked_end, marked_length) = (self.shown(line_start..end).len(), self.shown(start..end).len());
+        let snippet = Snippet::source(line)
             .path(escaped(&self.name, &[]))
             .line_start(self.line_of(start))
-            .annotation(AnnotationKind::Primary.span(start - line_start..end.min(line_end) - line_start));
+            .annotation(AnnotationKind::Primary.span(marked_end.saturating_sub(marked_length)..marked_end));
+        let error = self.without_secrets(statement, error.clone());
         format!("{error}\n{}", Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]))
     }
 }

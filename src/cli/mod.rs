@@ -6,6 +6,7 @@ mod check;
 mod client;
 mod context;
 mod editor;
+mod history;
 mod messages;
 mod output;
 mod shell;
@@ -15,7 +16,6 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
-use clap::Parser;
 use client::{Client, Stop};
 pub use context::FlinkCliContext;
 use messages::Script;
@@ -27,7 +27,7 @@ const STACK_BYTES: usize = 64 << 20;
 
 /// Runs the client on the arguments of this process.
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::read();
     let work = move || -> Result<bool> {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;

@@ -1,7 +1,5 @@
 //! The interactive shell.
 
-use std::path::PathBuf;
-
 use datafusion_cli::command::{Command, OutputFormat};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -9,25 +7,21 @@ use rustyline::{CompletionType, Config, Editor};
 
 use super::client::{Client, Stop};
 use super::editor::SqlHelper;
+use super::history::HistoryFile;
 use super::messages::{self, Script};
 use crate::error::{Result, failed, invalid};
 
 const PROMPT: &str = "Flink SQL> ";
 
-fn history_file() -> Option<PathBuf> {
-    let folder = dirs::state_dir().or_else(dirs::data_local_dir)?.join("datafusion-flink");
-    std::fs::create_dir_all(&folder).ok().map(|()| folder.join("history"))
-}
-
 pub(super) async fn run(client: &mut Client) -> Result<()> {
     let terminal_error = |error| failed!("Cannot use the terminal: {error}.");
     let config =
         Config::builder().completion_type(CompletionType::List).max_history_size(1000).map_err(terminal_error)?;
-    let mut editor = Editor::<SqlHelper, FileHistory>::with_config(config.build()).map_err(terminal_error)?;
+    let config = config.build();
+    let mut history = HistoryFile::open(&config);
+    let mut editor = Editor::<SqlHelper, FileHistory>::with_config(config).map_err(terminal_error)?;
     editor.set_helper(Some(SqlHelper::new(client.environment.clone())));
-    // The shell works without a history, so a missing or read-only file is no error.
-    let history = history_file();
-    let _ = history.as_ref().map(|file| editor.load_history(file));
+    history.iter().flat_map(HistoryFile::entries).for_each(|entry| _ = editor.add_history_entry(entry));
     messages::notice(
         "INFO",
         concat!("datafusion-flink ", env!("CARGO_PKG_VERSION"), ". Type HELP; for help, and QUIT; to leave."),
@@ -40,7 +34,7 @@ pub(super) async fn run(client: &mut Client) -> Result<()> {
             Err(error) => return Err(terminal_error(error)),
         };
         let _ = editor.add_history_entry(input.trim());
-        let _ = history.as_ref().map(|file| editor.append_history(file));
+        history.iter_mut().for_each(|file| file.append(input.trim()));
         let script = match input.trim().strip_prefix('\\') {
             Some(command) => backslash_command(client, command.trim_end_matches(';')),
             None => Ok(Script::new("input", input)),

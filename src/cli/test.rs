@@ -70,7 +70,8 @@ async fn test_case(file: &Path, update: bool, setup: &Setup, tally: &mut Tally) 
         run_steps(&environment, &preludes, &steps).await?
     };
     let (mut rewritten, mut copied) = (String::new(), 0);
-    for (step, outcome) in steps.iter().zip(&outcomes) {
+    for (step, outcome) in steps.iter().zip(outcomes) {
+        let outcome = &outcome.map_err(|error| case.without_secrets(&step.statement, error));
         let place = format!("{}:{}", case.name, case.line_of(step.statement.offset));
         // An update records a failure only where one is expected, so that a broken statement does not come to pass.
         if update
@@ -83,7 +84,8 @@ async fn test_case(file: &Path, update: bool, setup: &Setup, tally: &mut Tally) 
             copied = step.notes_range.end;
             tally.updated += 1;
         } else if let Some(fault) = step.fault(outcome) {
-            report(&format!("FAILED {place}\n{}\n{}\n", step.statement.text, fault.trim_end()));
+            let sql = case.shown(step.statement.offset..step.statement.offset + step.statement.text.len());
+            report(&format!("FAILED {place}\n{sql}\n{}\n", fault.trim_end()));
             tally.failed += 1;
         } else {
             tally.passed += usize::from(step.has_notes());

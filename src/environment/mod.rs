@@ -33,6 +33,7 @@ use crate::connector::{Connector, write_plan};
 use crate::error::{Result, invalid, unsupported};
 use crate::format::Format;
 use crate::provider::{FunctionImplementation, Layer, Mock};
+use crate::secrets::{Source, masked};
 use crate::sql::ast::Statement;
 use crate::sql::{parse_name, parse_statement};
 
@@ -187,7 +188,7 @@ impl TableEnvironment {
     /// DataFusion's plans as text.
     pub(crate) async fn explain(&self, plan: LogicalPlan, analyze: bool) -> Result<String> {
         if self.layer.dry_run {
-            return Ok(plan.display_indent().to_string());
+            return Ok(masked(&plan.display_indent().to_string(), Source::Prose).into_owned());
         }
         let (mut stream, _) = self.run(&LogicalPlanBuilder::from(plan).explain(false, analyze)?.build()?).await?;
         let mut sections = Vec::new();
@@ -198,7 +199,7 @@ impl TableEnvironment {
                 format!("== {title} ==\n{}", plan.trim_end())
             }));
         }
-        Ok(sections.join("\n\n"))
+        Ok(masked(&sections.join("\n\n"), Source::Prose).into_owned())
     }
 
     /// Adds a value of the option `connector`, or replaces one.
@@ -236,6 +237,6 @@ impl TableEnvironment {
 
     /// The warnings since the last call, such as for rows that a reader dropped.
     pub fn take_warnings(&self) -> Vec<String> {
-        self.layer.warnings.take()
+        self.layer.warnings.take().iter().map(|warning| masked(warning, Source::Prose).into_owned()).collect()
     }
 }

@@ -7,6 +7,7 @@ use datafusion::config::ConfigField;
 use super::TableEnvironment;
 use crate::config::Settings;
 use crate::error::{Result, invalid};
+use crate::secrets::masked_value;
 
 const PARALLELISM: &str = "parallelism.default";
 const TARGET_PARTITIONS: &str = "datafusion.execution.target_partitions";
@@ -85,6 +86,6 @@ impl TableEnvironment {
 
     fn set_in_session(&self, key: &str, value: &str) -> Result<()> {
         let result = self.context.state_ref().write().config_mut().options_mut().set(key, value);
-        result.map_err(|error| invalid!("'{key}' cannot be set to '{value}': {}", error.message()))
+        result.map_err(|error| invalid!("'{key}' cannot be set to '{}': {}", masked_value(key, value), error.message()))
     }
 }

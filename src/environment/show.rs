@@ -11,6 +11,7 @@ use crate::catalog::{Namespace, Object, Schema};
 use crate::describe::{Report, create_catalog_text, create_table_text, create_view_text, describe, visible_schema};
 use crate::error::{Result, invalid, not_found};
 use crate::provider::{FunctionImplementation, Layer, builtin_names, relation_columns};
+use crate::secrets::{Source, masked, masked_value};
 use crate::sql::ast::{Ident, Listed, Name, NameFilter, PartitionSpec, Show};
 use crate::sql::print::list;
 
@@ -131,7 +132,7 @@ impl Reporter<'_> {
                 if *full { modules.flags("used", [true]) } else { modules }
             }
             Show::Jars => names("jars", [], &None)?,
-            Show::Settings => pairs(["key", "value"], self.context.settings.values().clone()),
+            Show::Settings => pairs(["key", "value"], self.context.settings.shown()),
         };
         Ok(TableResult::report(self.environment, report))
     }
@@ -210,8 +211,9 @@ impl Reporter<'_> {
             ("comment", catalog.comment.as_deref().unwrap_or_default()),
         ];
         let options = catalog.options.iter().filter(|(key, _)| extended && *key != "type");
-        let options: BTreeSet<_> = options.map(|(key, value)| (format!("option:{key}"), value)).collect();
-        let options = options.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+        let options: BTreeSet<_> =
+            options.map(|(key, value)| (format!("option:{key}"), masked_value(key, value))).collect();
+        let options = options.iter().map(|(key, value)| (key.as_str(), &**value));
         Ok(facts(basics.into_iter().chain(options).map(|(fact, value)| (fact, value.to_owned()))))
     }
 
@@ -228,7 +230,7 @@ impl Reporter<'_> {
                 list(&class.resources, |(kind, uri)| format!("ResourceUri{{resourceType={kind}, uri='{uri}'}}"));
             rows.push(("class name", class.name.clone()));
             rows.push(("function language", class.language.to_owned()));
-            rows.push(("resource uris", format!("[{resources}]")));
+            rows.push(("resource uris", format!("[{}]", masked(&resources, Source::Prose))));
         } else if !builtin && layer.implementation(name, namespace)?.is_none() {
             return Err(not_found!("The function '{name}' does not exist.").at(name.span));
         }

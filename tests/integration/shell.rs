@@ -45,6 +45,23 @@ fn it_edits_completes_and_remembers() -> Result<(), Error> {
 }
 
 #[test]
+fn the_history_file_holds_no_secrets() -> Result<(), Error> {
+    let home = tempfile::tempdir()?;
+    let file = home.path().join("datafusion-flink/history");
+    std::fs::create_dir(home.path().join("datafusion-flink"))?;
+    std::fs::write(&file, "#V2\nSET 'token' = 'old';\n")?;
+    let mut shell = shell(&home)?;
+    ask(&mut shell, "CREATE TABLE t (a INT) WITH ('password' =\n'new');", "has been created")?;
+    ask(&mut shell, "DROP TABLE t;", "has been dropped")?;
+    ask(&mut shell, "\x1b[A\x1b[A", "has been created")?;
+    ask(&mut shell, "SHOW CREATE TABLE t;", "'password' = 'new'")?;
+    let create = "CREATE TABLE t (a INT) WITH ('password' =\\n'******');";
+    let expected = format!("#V2\nSET 'token' = '******';\n{create}\nDROP TABLE t;\n{create}\nSHOW CREATE TABLE t;\n");
+    assert_eq!(std::fs::read_to_string(file)?, expected);
+    Ok(())
+}
+
+#[test]
 fn ctrl_c_cancels_the_query_and_not_the_shell() -> Result<(), Error> {
     let home = tempfile::tempdir()?;
     let mut shell = shell(&home)?;

@@ -11,13 +11,20 @@ use parking_lot::Mutex;
 
 use crate::error::{Error, Result, invalid, suggestion};
 use crate::java::regex::Regex;
+use crate::secrets::masked_value;
 
 /// The `WITH` options of a table. Asking for a key makes it a known one; a key that nobody asks for is an error.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Options {
     values: Arc<IndexMap<String, String>>,
     known: Arc<Mutex<BTreeSet<String>>>,
     prefix: String,
+}
+
+impl std::fmt::Debug for Options {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_map().entries(self.values.iter().map(|(key, value)| (key, masked_value(key, value)))).finish()
+    }
 }
 
 impl Options {
@@ -60,7 +67,7 @@ impl Options {
 
     /// The error for an option whose value is not what was `expected`.
     pub(crate) fn refusal(&self, key: &str, expected: &str) -> Error {
-        let value = self.get(key).unwrap_or_default();
+        let value = masked_value(&self.full_key(key), self.get(key).unwrap_or_default());
         invalid!("The option '{}' cannot be '{value}'. It must be {expected}.", self.full_key(key))
     }
 

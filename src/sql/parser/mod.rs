@@ -15,6 +15,7 @@ use super::ast::{Expr, Ident, Name, Options, Statement};
 use super::keywords::{is_listed, is_reserved};
 use super::lexer::{Token, TokenKind, tokens};
 use crate::error::{Error, ErrorKind, Result, Span, unsupported};
+use crate::secrets::{Secrets, Source};
 use crate::types::FlinkType;
 
 /// The tallest syntax tree that we take. Each operator of `a + b + c` adds a level; `AND`, `OR` and `UNION` do not.
@@ -26,11 +27,12 @@ const CLAUSE_WORDS: &str = "SELECT FROM WHERE GROUP HAVING ORDER BY LIMIT UNION 
 
 /// Parses one statement, with or without its closing `;`.
 pub(crate) fn parse_statement(text: &str) -> Result<Statement> {
-    Parser::new(text, 0).whole(|parser| {
+    let parsed = Parser::new(text, 0).whole(|parser| {
         let statement = parser.statement()?;
         parser.eat(";");
         Ok(statement)
-    })
+    });
+    parsed.map_err(|error| error.without_secrets(&Secrets::find(text, Source::Sql), text, 0))
 }
 
 pub(crate) fn parse_expression(text: &str) -> Result<Expr> {

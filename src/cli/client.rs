@@ -42,7 +42,6 @@ const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 
 /// Why a script ended early.
 pub(super) enum Stop {
-    /// `QUIT`, or nobody reads the output any more.
     Quit,
     Failure,
 }
@@ -75,11 +74,7 @@ impl Client {
                 Some(Ok(Ok(()))) = interrupt.join_next() => Err(failed!("{CANCELLED}")),
                 outcome = self.run_with_progress(statement.text) => outcome,
             };
-            let flushed = self.out.flush();
-            let outcome = outcome.and_then(|notice| Ok(flushed.map(|()| notice)?));
-            if self.out.is_closed {
-                return Err(Stop::Quit);
-            }
+            let outcome = self.out.finish(outcome);
             self.environment.take_warnings().iter().for_each(|warning| messages::notice("WARN", warning));
             match outcome {
                 Ok(notice) => {

@@ -13,7 +13,7 @@ use indicatif::WeakProgressBar;
 
 use super::arguments::OutputOptions;
 use crate::environment::TableResult;
-use crate::environment::print::{Look, TableOptions, write_table};
+use crate::environment::print::{Cells, Look, TableOptions, write_table};
 use crate::error::Result;
 
 pub(super) const CANCELLED: &str = "The statement was cancelled.";
@@ -22,8 +22,8 @@ pub(super) struct Output {
     out: BufWriter<Stdout>,
     /// It is cleared before the first byte is printed.
     pub progress: Option<WeakProgressBar>,
-    /// The reader of a pipe has gone.
-    pub is_closed: bool,
+    /// The statement has found that the reader of a pipe has gone.
+    is_closed: bool,
     /// Set by Ctrl-C, which must also stop the printing of a result that is complete.
     pub is_cancelled: Arc<AtomicBool>,
 }
@@ -35,6 +35,17 @@ impl Output {
             progress: None,
             is_closed: false,
             is_cancelled: Arc::default(),
+        }
+    }
+
+    /// Flushes what a statement has printed. That nobody reads it is no failure, and the script's writes must go on.
+    pub(super) fn finish<T: Default>(&mut self, outcome: Result<T>) -> Result<T> {
+        let outcome = if self.is_closed { Ok(T::default()) } else { outcome };
+        let flushed = self.flush();
+        if std::mem::take(&mut self.is_closed) {
+            outcome
+        } else {
+            outcome.and_then(|value| Ok(flushed.map(|()| value)?))
         }
     }
 
@@ -126,10 +137,10 @@ fn records(columns: &[StringViewArray], is_bare: &[bool], rows: usize, delimiter
     text
 }
 
-/// An object for each row, on a line of its own, with values as `JSON_OBJECT` writes them.
+/// An object for each row, on a line of its own.
 async fn write_json(result: TableResult, in_array: bool, options: TableOptions, out: &mut Output) -> Result<()> {
     const BETWEEN: &str = ",\n";
-    let cells = result.into_json()?.cells().await?;
+    let cells = Cells { look: Look::Json, ..result.cells().await? };
     let keys: Vec<_> =
         cells.columns.iter().map(|column| serde_json::Value::from(column.name.as_str()).to_string()).collect();
     let (endless, [before, after]) = (cells.endless, if in_array { [BETWEEN, "}"] } else { ["", "}\n"] });

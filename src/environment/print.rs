@@ -34,6 +34,9 @@ pub(crate) enum Look {
     ClassicReport,
     /// One cell, with no frame.
     Text,
+    /// Each cell is JSON text.
+    #[cfg(feature = "cli")]
+    Json,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -70,6 +73,8 @@ impl Cells {
                 Some(flags) if look == Look::ClassicReport => {
                     Ok(flags.iter().map(|flag| flag.map(|flag| flag.to_string())).collect())
                 }
+                #[cfg(feature = "cli")]
+                _ if look == Look::Json => crate::functions::json::display(array, &column.data_type.kind, &zone),
                 _ => cast::display(array, &column.data_type.kind, &zone),
             };
             Ok(render(batch.columns().iter().zip(&columns).map(text).collect::<Result<_>>()?, batch.num_rows()))

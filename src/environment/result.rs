@@ -125,28 +125,6 @@ impl TableResult {
         write_table(self.cells().await?, TableOptions { max_rows: usize::MAX, escapes: false }, out).await
     }
 
-    /// The same rows with each value as its JSON text.
-    #[cfg(feature = "cli")]
-    pub(crate) fn into_json(self) -> Result<Self> {
-        let mut query = match &self.content {
-            Content::Query(query) => BoundQuery::clone(query),
-            Content::Report(..) => BoundQuery {
-                columns: self.schema().columns,
-                plan: self.clone().into_data_frame()?.into_unoptimized_plan(),
-            },
-        };
-        let functions = self.environment.layer.bind_now(&Default::default(), |context| Ok(context.functions()))?;
-        let mut exprs = Vec::new();
-        for (stored, column) in query.plan.schema().columns().into_iter().zip(&mut query.columns) {
-            let value = crate::typed::Typed::new(stored.into(), column.data_type.clone());
-            let json = crate::functions::json::encode(value, &functions)?;
-            exprs.push(json.expr.alias(&column.name));
-            column.data_type = json.data_type;
-        }
-        query.plan = datafusion::logical_expr::LogicalPlanBuilder::from(query.plan).project(exprs)?.build()?;
-        Ok(Self::query(&self.environment, query))
-    }
-
     pub(crate) async fn cells(self) -> Result<Cells> {
         let (columns, look, zone) =
             (self.schema().columns, self.look, self.environment.layer.settings().zone().clone());

@@ -67,6 +67,147 @@ fn every_format_prints_rows_and_no_rows() {
 }
 
 #[test]
+fn every_format_prints_every_type() {
+    // An expression, the text of its cell, and its JSON.
+    let values = [
+        ("TRUE", "TRUE", "true"),
+        ("CAST(-1 AS TINYINT)", "-1", "-1"),
+        ("CAST(2 AS SMALLINT)", "2", "2"),
+        ("3", "3", "3"),
+        ("4000000000", "4000000000", "4000000000"),
+        ("CAST(1.5 AS FLOAT)", "1.5", "1.5"),
+        ("CAST('NaN' AS DOUBLE)", "NaN", r#""NaN""#),
+        ("-12.25", "-12.25", "-12.25"),
+        ("CAST('a' AS CHAR(1))", "a", r#""a""#),
+        ("CAST('é\"' AS STRING)", "é\"", r#""é\"""#),
+        ("x'ff00'", "x'ff00'", r#""/wA=""#),
+        ("CAST('a' AS BYTES)", "x'61'", r#""YQ==""#),
+        ("DATE '2024-02-29'", "2024-02-29", r#""2024-02-29""#),
+        ("TIME '10:20:30.125'", "10:20:30.125", r#""10:20:30.125""#),
+        ("TIMESTAMP '2024-02-29 10:20:30'", "2024-02-29 10:20:30", r#""2024-02-29T10:20:30""#),
+        (
+            "TIMESTAMP '2300-01-01 00:00:00.123456789'",
+            "2300-01-01 00:00:00.123456789",
+            r#""2300-01-01T00:00:00.123456789""#,
+        ),
+        ("TO_TIMESTAMP_LTZ(1500, 3)", "1970-01-01 00:00:01.500", r#""1970-01-01T00:00:01.5Z""#),
+        ("INTERVAL '1-2' YEAR TO MONTH", "+1-02", r#""+1-02""#),
+        ("INTERVAL '-36' HOUR", "-1 12:00:00.000", r#""-1 12:00:00.000""#),
+        ("ARRAY[DATE '2024-02-29', CAST(NULL AS DATE)]", "[2024-02-29, NULL]", r#"["2024-02-29",null]"#),
+        ("MAP['k', TIME '01:02:03']", "{k=01:02:03}", r#"{"k":"01:02:03"}"#),
+        ("MAP[1, 'a']", "{1=a}", r#"{"1":"a"}"#),
+        ("MAP[DATE '2024-02-29', TRUE]", "{2024-02-29=TRUE}", r#"{"2024-02-29":true}"#),
+        ("MAP[ARRAY['a'], 1]", "{[a]=1}", r#"{"[\"a\"]":1}"#),
+        ("(SELECT COLLECT(n) FROM (VALUES 7, 7) AS t (n))", "{7=2}", r#"{"7":2}"#),
+        ("CAST(ROW(1, DATE '2024-02-29') AS ROW<a INT, b DATE>)", "(1, 2024-02-29)", r#"{"a":1,"b":"2024-02-29"}"#),
+        ("OBJECT_OF('Day', 'on', DATE '2024-02-29')", "(on=2024-02-29)", r#"{"on":"2024-02-29"}"#),
+        ("PARSE_JSON('[1, null]')", "[1,null]", "[1,null]"),
+        ("BITMAP_BUILD(ARRAY[2, 1])", "{1,2}", r#""{1,2}""#),
+    ];
+    let script = values.map(|(value, ..)| {
+        format!("SELECT n, CASE WHEN n = 1 THEN {value} END AS v FROM (VALUES 1, 2) AS t (n) ORDER BY n;")
+    });
+    let delimited = |cell: &str, between: char| {
+        let field =
+            if cell.contains([between, '"']) { format!("\"{}\"", cell.replace('"', "\"\"")) } else { cell.into() };
+        format!("n{between}v\n1{between}{field}\n2{between}\n")
+    };
+    for format in ["table", "csv", "tsv", "json", "ndjson"] {
+        let expected = values.map(|(_, cell, json)| match format {
+            "csv" => delimited(cell, ','),
+            "tsv" => delimited(cell, '\t'),
+            "json" => format!("[{{\"n\":1,\"v\":{json}}},\n{{\"n\":2,\"v\":null}}]\n"),
+            "ndjson" => format!("{{\"n\":1,\"v\":{json}}}\n{{\"n\":2,\"v\":null}}\n"),
+            _ => {
+                let width = cell.chars().count().max("<NULL>".len());
+                let rule = format!("+---+-{}-+\n", "-".repeat(width));
+                let [head, first, second] =
+                    [("n", "v"), ("1", cell), ("2", "<NULL>")].map(|(n, v)| format!("| {n} | {v:>width$} |\n"));
+                format!("{rule}{head}{rule}{first}{second}{rule}2 rows in set\n")
+            }
+        });
+        let (_, out, err) = run(&["--format", format, "-Dtable.local-time-zone=UTC"], &script.concat());
+        assert_eq!(out, expected.concat(), "{format}: {err}");
+    }
+    assert_eq!(run(&["--format", "ndjson"], "SHOW FULL MODULES").1, "{\"module name\":\"core\",\"used\":true}\n");
+}
+
+#[test]
+fn a_closed_pipe_ends_only_the_printing() {
+    for (format, ending, succeeds) in [("table", "", true), ("csv", "", true), ("json", "TABLE missing;", false)] {
+        let folder = tempfile::tempdir().unwrap();
+        let script = format!(
+            "CREATE TABLE t (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '100000');
+            CREATE TABLE o (n INT) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = 'out');
+            TABLE t; SHOW TABLES; HELP; INSERT INTO o VALUES 7; TABLE t; {ending}"
+        );
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = client();
+        let output = command
+            .args(["-q", "--format", format, "-c", &script])
+            .current_dir(&folder)
+            .stdout(writer)
+            .output()
+            .unwrap();
+        assert_eq!((output.status.success(), output.stderr.is_empty()), (succeeds, succeeds), "{output:?}");
+        let written = folder.path().join("out").read_dir().unwrap().map(|file| std::fs::read(file.unwrap().path()));
+        assert_eq!(written.flatten().flatten().collect::<Vec<_>>(), b"7\n");
+    }
+}
+
+#[test]
+fn secrets_are_masked_wherever_a_script_fails() {
+    let scripts = [
+        "CREATE TABLE t (a INT) WITH (\n'user' = 'u'\n'password' = 'HUSH'\n);",
+        "CREATE TABLE t (a INT) WITH ('password' 'HUSH');",
+        "CREATE TABLE t (a INT) WITH ('s3.access.key' = HUSH);",
+        "CREATE TABLE t (a INT) WITH (\"fs.s3a.secret.key\" = \"HUSH\");",
+        "CREATE TABLE t (a INT) WITH ('user' = 'u, 's3.session-token' = 'HUSH;HUSH');",
+        "CREATE TABLE t (a INT) WITH ('user' = 'u', 'password' = 'HUSH'HUSH');",
+        "CREATE TABLE t (a INT) WITH ('properties.sasl.jaas.config' = 'Plain required\n user=\"HUSH\";' 'a' = 'b');",
+        "CREATE TABLE t (a INT) WITH ('url' 'jdbc:mysql://a-user-with-a-long-name:HUSH-and-as-long-a-password@host');",
+        "CREATE TABLE t (a INT, a INT) WITH ('url' = 'jdbc:postgresql://host/db?user=u&password=HUSH');",
+        "CREATE TABLE t (token INT) WITH ('connector' = 'datagen', 'fields.token.min' = 'HUSH'); TABLE t;",
+        "CREATE TABLE t (a INT) WITH ('connector' = 'datagen', 'number-of-rows' = 'x://u:HUSH@h'); TABLE t;",
+        "SELECT * FROM missing /*+ OPTIONS('password' = 'HUSH') */;",
+        "SELECT 1 + /*+ OPTIONS(password='HUSH') */ 1;",
+        "SET 'cluster.token' 'HUSH';",
+        "SET cluster.token=HUSH HUSH;",
+        "SET 'datafusion.password' = 'HUSH';",
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for text in scripts {
+        let path = script(&folder, text);
+        for arguments in [&["--keep-going", "-f", &path][..], &["check", &path], &["test", &path]] {
+            let (ok, out, err) = run(arguments, "");
+            let printed = out + &err;
+            assert!(!ok && printed.contains("******") && !printed.contains("HUSH"), "{text}\n{printed}");
+        }
+    }
+    let err = run(&[], "SELECT /* 'token' = 'a long secret' */ missing").2;
+    assert!(err.contains(&format!("'token' = '******' */ missing\n  |{}^^^^^^^", " ".repeat(33))), "{err}");
+    for flags in [&["-Ds3.secret-key:HUSH"][..], &["SET 'token' = 'HUSH'"], &["-f", "SET 'token' = 'HUSH'"]] {
+        let (ok, _, err) = run(flags, "");
+        assert!(!ok && err.contains("******") && !err.contains("HUSH"), "{err}");
+    }
+}
+
+#[test]
+fn only_show_create_reports_secrets() {
+    let script = "SET 'url' = 'jdbc:mysql://u:HUSH@host/db'; SET;
+        CREATE CATALOG c WITH ('type' = 'jdbc', 'password' = 'HUSH'); DESCRIBE CATALOG EXTENDED c; CREATE TABLE t (a INT);
+        CREATE FUNCTION f AS 'F' USING JAR 'ftp://u:HUSH@host/f.jar'; DESCRIBE FUNCTION f;
+        EXPLAIN SELECT 'ftp://u:HUSH@host' AS url;";
+    let (ok, out, err) = run(&["--format", "csv", "-Ds3.secret-key=HUSH", "--mock=t"], script);
+    assert!(ok && !out.contains("HUSH"), "{out}{err}");
+    for part in ["s3.secret-key,******", "mysql://u:******@host/db", "option:password,******", "u:******@host/f.jar"] {
+        assert!(out.contains(part), "{part} is not in {out}");
+    }
+    assert!(run(&["--mock=t"], &format!("{script} SHOW CREATE CATALOG c")).1.contains("'password' = 'HUSH'"));
+}
+
+#[test]
 fn flags_set_up_the_session() {
     let folder = tempfile::tempdir().unwrap();
     let init = script(&folder, "CREATE TABLE t (a INT);");

@@ -1,5 +1,6 @@
 //! SQL values as JSON text. Keys come out sorted, as Flink's do.
 
+use core::fmt::NumBuffer;
 use std::io::Write;
 
 use base64::display::Base64Display;
@@ -31,14 +32,25 @@ pub(crate) fn encode(value: Typed, context: &Context) -> Result<Typed> {
     if !is_encodable(&value.data_type.kind) {
         return Err(invalid!("Type '{}' is not supported for JSON conversion.", value.data_type.kind));
     }
-    let kernel = kernel!("JSON_STRING", |call| {
-        let write = json_writer(&call.args[0].array, call.args[0].kind, call.zone);
-        call.write_texts(|row, out| {
-            write(row, out);
-            Ok(true)
-        })
-    });
-    Ok(apply(kernel, vec![value], result, &context.zone))
+    Ok(apply(kernel!("JSON_STRING", json_texts), vec![value], result, &context.zone))
+}
+
+/// The JSON text of each value. It also takes the types that Flink's functions refuse.
+#[cfg(feature = "cli")]
+pub(crate) fn display(
+    array: &ArrayRef,
+    of: &TypeKind,
+    zone: &Zone,
+) -> Result<datafusion::arrow::array::StringViewArray> {
+    Ok(json_texts(&Call::on_column(array, of, &TypeKind::STRING, zone))?.as_string_view().clone())
+}
+
+fn json_texts(call: &Call) -> Result<ArrayRef> {
+    let write = json_writer(&call.args[0].array, call.args[0].kind, call.zone);
+    call.write_texts(|row, out| {
+        write(row, out);
+        Ok(true)
+    })
 }
 
 fn is_encodable(kind: &TypeKind) -> bool {
@@ -57,6 +69,10 @@ fn json_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> Json
     let (write, nulls) = (present_writer(array, kind, zone), array.logical_nulls());
     let Some(nulls) = nulls else { return write };
     Box::new(move |at, out| if nulls.is_null(at) { out.extend_from_slice(b"null") } else { write(at, out) })
+}
+
+fn map_value_writer<'a>(maps: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> JsonWriter<'a> {
+    json_writer(maps.as_map().values(), if let Map(_, value) = kind { &value.kind } else { &Int }, zone)
 }
 
 fn present_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> JsonWriter<'a> {
@@ -82,8 +98,13 @@ fn present_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> J
         Decimal(..) => {
             let (values, scale) = column.decimals(0);
             Box::new(move |row, out| {
-                let (value, mut digits) = (values.at(row), itoa::Buffer::new());
-                write_big_decimal(out, value < 0, digits.format(value.unsigned_abs()).as_bytes(), scale.into());
+                let (value, mut digits) = (values.at(row), NumBuffer::new());
+                write_big_decimal(
+                    out,
+                    value < 0,
+                    value.unsigned_abs().format_into(&mut digits).as_bytes(),
+                    scale.into(),
+                );
             })
         }
         Timestamp(_) | TimestampLtz(_) => {
@@ -95,14 +116,39 @@ fn present_writer<'a>(array: &ArrayRef, kind: &'a TypeKind, zone: &'a Zone) -> J
                 out.extend_from_slice(if matches!(kind, Timestamp(_)) { b"\"" } else { b"Z\"" });
             })
         }
+        Date | Time(_) | IntervalYearMonth | IntervalDayTime | Bitmap => {
+            let write = text_writer(array, kind, Style::Cast, zone);
+            Box::new(move |row, out| {
+                out.push(b'"');
+                write(row, out);
+                out.push(b'"');
+            })
+        }
         Array(element) => {
             let lists = column.lists(0);
             let item = json_writer(&lists.items, &element.kind, zone);
             Box::new(move |row, out| write_joined(out, *b"[]", lists.at(row), &item))
         }
+        Map(key, _) | Multiset(key) if !key.kind.is_string() => {
+            let (lists, value) = (column.stored_lists(0), map_value_writer(array, kind, zone));
+            let key = json_writer(array.as_map().keys(), &key.kind, zone);
+            Box::new(move |row, out| {
+                write_joined(out, *b"{}", lists.at(row), |entry, out| {
+                    let start = out.len();
+                    key(entry, out);
+                    // A key of JSON is a string.
+                    if out.get(start) != Some(&b'"') {
+                        let text = out.split_off(start);
+                        write_string(out, &text);
+                    }
+                    out.push(b':');
+                    value(entry, out);
+                });
+            })
+        }
         Map(..) | Multiset(_) => {
             let (lists, keys) = (column.stored_lists(0), Texts::of(array.as_map().keys().as_string_view()));
-            let value = json_writer(array.as_map().values(), if let Map(_, of) = kind { &of.kind } else { &Int }, zone);
+            let value = map_value_writer(array, kind, zone);
             Box::new(move |row, out| {
                 let mut entries = SmallVec::<usize, 16>::new();
                 lists.at(row).for_each(|entry| entries.push(entry));

@@ -11,5 +11,7 @@ mod reader;
 
 pub(super) use build::{FUNCTIONS, variant_item};
 pub(crate) use build::{array, object};
+#[cfg(feature = "cli")]
+pub(crate) use encode::display;
 pub(crate) use encode::encode;
 pub(crate) use query::{Fallback, exists, is_json, query, value};

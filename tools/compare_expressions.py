@@ -8,12 +8,12 @@ through the client. A folder that is already recorded is only compared again.
 import argparse
 import random
 import re
-import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import recording
 from expression_grammar import COLUMNS, TOP_KINDS, expression, row
 
 ROWS = 12
@@ -74,8 +74,7 @@ def record(folder: Path, seed: int, count: int, recorder: list[str]) -> None:
         parts = [group[start : start + size] for group in groups for start in range(0, len(group), size)]
         case = folder / f"groups_of_{size}.sql"
         case.write_text(preamble(seed) + "".join(statements(f"v{n}", part) for n, part in enumerate(parts)), "utf-8")
-        with (folder / "recorder.log").open("a") as log:
-            subprocess.run([*recorder, str(case)], stdout=log, check=False)
+        recording.run(recorder, [case], folder)
         groups = [group.expressions for group in read_groups(case) if not group.rows]
 
 
@@ -117,12 +116,10 @@ def main() -> int:
     parser.add_argument("folder", type=Path, help="where the cases are, or are to be written")
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--count", type=int, default=5000, help="how many expressions (default: %(default)s)")
-    parser.add_argument("--recorder", type=shlex.split, help="the command that writes Flink's answers into a case")
+    recording.add_flag(parser)
     parser.add_argument("--client", type=Path, help="the datafusion-flink binary; without it, only record")
     args = parser.parse_args()
     if not args.folder.exists():
-        if not args.recorder:
-            parser.error("a new folder needs --recorder")
         record(args.folder, args.seed, args.count, args.recorder)
     if not args.client:
         return 0

@@ -6,12 +6,13 @@ A folder that is already recorded is only compared again.
 
 import argparse
 import re
-import shlex
 import subprocess
 import sys
+from itertools import batched
 from pathlib import Path
 
 import casefile
+import recording
 from query_grammar import TABLES, Generator, preamble
 
 QUERIES_PER_CASE = 50
@@ -48,9 +49,8 @@ def sections(case: Path) -> list[list[casefile.Statement]]:
 def record(folder: Path, recorder: list[str]) -> None:
     """Adds Flink's answers, and drops the queries that it fails on."""
     cases = casefile.find([folder])
-    with (folder / "recorder.log").open("w") as log:
-        for first in range(0, len(cases), CASES_PER_JVM):
-            subprocess.run([*recorder, *cases[first : first + CASES_PER_JVM]], stdout=log, check=False)
+    for group in batched(cases, CASES_PER_JVM, strict=False):
+        recording.run(recorder, list(group), folder)
     for case in cases:
         opening, *queries = sections(case)
         casefile.write(case, opening + [statement for query in queries if query[-1].notes for statement in query])
@@ -76,9 +76,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path, help="where the cases are, or are to be written")
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--count", type=int, default=500, help="how many queries (default: %(default)s)")
-    parser.add_argument(
-        "--recorder", type=shlex.split, default=[sys.executable, str(Path(__file__).with_name("record.py"))]
-    )
+    recording.add_flag(parser)
     parser.add_argument("--client", type=Path, required=True, help="the datafusion-flink binary")
     arguments = parser.parse_args()
     if not arguments.folder.exists():

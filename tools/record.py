@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs cases on real Flink and writes its results into them.
 
-It needs Java 17 and `pip install apache-flink==2.3.0`. It exits with 1 where Flink fails a statement that has no
-`--!` line, or accepts one that has.
+Run it as `tools/with-flink tools/record.py CASE`. It exits with 1 where Flink fails a statement that has no `--!` line,
+or accepts one that has.
 """
 
 import argparse

@@ -2,13 +2,13 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
-use tokio::task::JoinSet;
 
 use super::arguments::OutputOptions;
+use super::interrupts::Interrupts;
 use super::messages::{self, Script};
 use super::output::{CANCELLED, Output, write_result};
 use crate::environment::TableEnvironment;
@@ -50,30 +50,23 @@ pub(super) struct Client {
     pub environment: TableEnvironment,
     pub options: OutputOptions,
     pub has_failed: bool,
+    pub interrupts: Interrupts,
     out: Output,
 }
 
 impl Client {
-    pub(super) fn new(environment: TableEnvironment, options: OutputOptions) -> Self {
-        Self { environment, options, has_failed: false, out: Output::new() }
+    pub(super) fn new(environment: TableEnvironment, options: OutputOptions) -> Result<Self> {
+        let (interrupts, mut out) = (Interrupts::listen(environment.clone())?, Output::new());
+        out.is_cancelled = Arc::clone(&interrupts.is_pending);
+        Ok(Self { environment, options, has_failed: false, interrupts, out })
     }
 
     pub(super) async fn run_script(&mut self, script: &Script, keep_going: bool) -> Result<(), Stop> {
-        let is_cancelled = Arc::new(AtomicBool::new(false));
-        self.out.is_cancelled = Arc::clone(&is_cancelled);
-        // The task ends with this set.
-        let mut interrupt = JoinSet::new();
-        interrupt
-            .spawn(async move { tokio::signal::ctrl_c().await.map(|()| is_cancelled.store(true, Ordering::Relaxed)) });
         for statement in split_script(&script.text) {
             if is_quit(statement.text) {
                 return Err(Stop::Quit);
             }
-            let outcome = tokio::select! {
-                biased;
-                Some(Ok(Ok(()))) = interrupt.join_next() => Err(failed!("{CANCELLED}")),
-                outcome = self.run_with_progress(statement.text) => outcome,
-            };
+            let outcome = self.run_until_interrupted(statement.text).await;
             let outcome = self.out.finish(outcome);
             self.environment.take_warnings().iter().for_each(|warning| messages::notice("WARN", warning));
             match outcome {
@@ -90,6 +83,17 @@ impl Client {
             }
         }
         Ok(())
+    }
+
+    async fn run_until_interrupted(&mut self, sql: &str) -> Result<Option<String>> {
+        let (environment, interrupts) = (self.environment.clone(), self.interrupts.clone());
+        let mut work = std::pin::pin!(self.run_with_progress(sql));
+        tokio::select! {
+            biased;
+            // Only the write itself knows whether it has committed.
+            () = interrupts.pending() => if environment.cancel_write() { work.await } else { Err(failed!("{CANCELLED}")) },
+            outcome = &mut work => outcome,
+        }
     }
 
     async fn run_with_progress(&mut self, sql: &str) -> Result<Option<String>> {

@@ -7,6 +7,7 @@ mod client;
 mod context;
 mod editor;
 mod history;
+mod interrupts;
 mod messages;
 mod output;
 mod shell;
@@ -61,7 +62,7 @@ async fn run(arguments: Arguments) -> Result<bool> {
         Some(Command::Executor(executor)) => return executor.run(setup.memory_limit).await.map(|()| true),
         None => {}
     }
-    let mut client = Client::new(setup.environment(setup.builder())?, output);
+    let environment = setup.environment(setup.builder())?;
     let mut queue = Script::read_all(&scripts.file)?;
     queue.extend(scripts.command.into_iter().map(|text| Script::new("command", text)));
     let interactive = queue.is_empty() && io::stdin().is_terminal();
@@ -70,8 +71,9 @@ async fn run(arguments: Arguments) -> Result<bool> {
     }
     let initial = Script::read_all(&setup.init)?;
     if !interactive {
-        arguments::verify_mock_names(&client.environment, initial.iter().chain(&queue))?;
+        arguments::verify_mock_names(&environment, initial.iter().chain(&queue))?;
     }
+    let mut client = Client::new(environment, output)?;
     for (script, keep_going) in
         initial.iter().map(|script| (script, false)).chain(queue.iter().map(|script| (script, scripts.keep_going)))
     {

@@ -39,6 +39,7 @@ pub(super) async fn run(client: &mut Client) -> Result<()> {
             Some(command) => backslash_command(client, command.trim_end_matches(';')),
             None => Ok(Script::new("input", input)),
         };
+        client.interrupts.clear();
         match script {
             Ok(script) if matches!(client.run_script(&script, false).await, Err(Stop::Quit)) => return Ok(()),
             Ok(_) => {}

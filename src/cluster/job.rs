@@ -88,12 +88,14 @@ impl PartitionStream for Job {
     fn execute(&self, context: Arc<TaskContext>) -> SendableRecordBatchStream {
         let (job, staging) = (self.clone(), self.staging.clone());
         let batches = async move { job.result(&context).await }.map_ok(stream::iter).map_err(DataFusionError::from);
-        let batches = batches.map_ok(TryStreamExt::err_into).try_flatten_stream().map(move |batch: Result<_, DataFusionError>| {
-            Ok(match &staging {
-                Some(staging) => staging.adopt(&batch?)?,
-                None => batch?,
-            })
-        });
+        let batches = batches.map_ok(TryStreamExt::err_into).try_flatten_stream().map(
+            move |batch: Result<_, DataFusionError>| {
+                Ok(match &staging {
+                    Some(staging) => staging.adopt(&batch?)?,
+                    None => batch?,
+                })
+            },
+        );
         Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), batches))
     }
 }
@@ -123,7 +125,9 @@ impl Job {
                     tokio::time::sleep(Duration::from_millis(100) * attempt.pow(2)).await;
                     attempt += 1;
                 }
-                Err(Failure::ExecutorLost(error)) => return Err(failed!("The job lost an executor {ATTEMPTS} times: {error}")),
+                Err(Failure::ExecutorLost(error)) => {
+                    return Err(failed!("The job lost an executor {ATTEMPTS} times: {error}"));
+                }
                 Err(Failure::Other(error)) => return Err(error),
             }
         }
@@ -133,7 +137,9 @@ impl Job {
     async fn run(&self, context: &TaskContext) -> Result<Vec<PartitionLocation>, Failure> {
         let (mut scheduler, name) = (self.connect().await?, uuid::Uuid::new_v4().to_string());
         let settings = context.session_config().options().entries().into_iter().map(|entry| (entry.key, entry.value));
-        let settings = settings.filter(|(key, _)| key != BALLISTA_JOB_NAME).chain([(BALLISTA_JOB_NAME.into(), Some(name.clone()))]);
+        let settings = settings
+            .filter(|(key, _)| key != BALLISTA_JOB_NAME)
+            .chain([(BALLISTA_JOB_NAME.into(), Some(name.clone()))]);
         let mut request = tonic::Request::new(ExecuteQueryParams {
             query: Some(Query::PhysicalPlan(self.encoded.clone())),
             settings: settings.map(|(key, value)| KeyValuePair { key, value }).collect(),
@@ -177,7 +183,8 @@ impl Job {
                 Failure::ExecutorLost(failed!("Cannot fetch the result from the executor at {host}:{port}: {error}"))
             };
             let customize = BallistaConfigGrpcEndpoint::new(Token::attacher(self.cluster.token.clone()));
-            let client = BallistaClient::try_new(host, port, usize::MAX, false, Some(Arc::new(customize)), 1, 0, 0, 0).await;
+            let client =
+                BallistaClient::try_new(host, port, usize::MAX, false, Some(Arc::new(customize)), 1, 0, 0, 0).await;
             let (mut client, partition) = (client.map_err(|error| lost(&error))?, partition.into());
             // The file comes in blocks, so a batch may be larger than a message.
             let batches = client.fetch_partition(&executor.id, &partition, location.file_id, layout, false).await;
@@ -197,7 +204,8 @@ impl Job {
         let endpoint = create_grpc_client_endpoint(format!("http://{}", self.cluster.address), None)
             .map_err(|error| unreachable(&error))?;
         // The pings end a wait on a port that accepts connections and then says nothing.
-        let endpoint = endpoint.connect_timeout(PATIENCE).http2_keep_alive_interval(PATIENCE / 2).keep_alive_timeout(PATIENCE);
+        let endpoint =
+            endpoint.connect_timeout(PATIENCE).http2_keep_alive_interval(PATIENCE / 2).keep_alive_timeout(PATIENCE);
         let endpoint = Token::attach(self.cluster.token.as_ref(), endpoint).map_err(|error| unreachable(&error))?;
         let channel = endpoint.connect().await.map_err(|error| {
             let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| (*error).source());
@@ -210,7 +218,8 @@ impl Job {
 /// Whether a job failed because an executor went away. Ballista reports that only as text. The scheduler cancels a job
 /// whose shuffle files are gone, unless a task fails to fetch them first.
 fn tells_of_loss(failure: &str) -> bool {
-    const SIGNS: [&str; 5] = ["most recent failure reason", "FetchFailed", "GrpcConnectionError", "h2 protocol error", "transport error"];
+    const SIGNS: [&str; 5] =
+        ["most recent failure reason", "FetchFailed", "GrpcConnectionError", "h2 protocol error", "transport error"];
     failure == "Cancelled" || SIGNS.iter().any(|sign| failure.contains(sign))
 }
 

@@ -44,6 +44,14 @@ impl TableEnvironment {
         Ok((Box::pin(RecordBatchStreamAdapter::new(schema, stream)), unbounded))
     }
 
+    /// If the statement that started last is a write in progress, asks it to stop and gives true. Unless it has reached
+    /// its commit, it then fails.
+    #[cfg(feature = "cli")]
+    pub(crate) fn cancel_write(&self) -> bool {
+        let plan = self.shared.latest_plan.lock().as_ref().and_then(std::sync::Weak::upgrade);
+        plan.is_some_and(|plan| plan.downcast_ref().map(crate::connector::WriteExec::cancel).is_some())
+    }
+
     /// Adds up a counter of the sources of the statement that started last, while it runs.
     fn count_in_sources(&self, counter: impl Fn(MetricsSet) -> Option<usize>) -> Option<usize> {
         let (mut pending, mut sum) = (vec![self.shared.latest_plan.lock().as_ref()?.upgrade()?], 0);

@@ -10,7 +10,9 @@ use std::time::Duration;
 use arrow_flight::flight_service_server::FlightServiceServer;
 use ballista_core::error::BallistaError;
 use ballista_core::extension::SessionConfigExt;
-use ballista_core::utils::{GrpcServerConfig, create_grpc_server, create_grpc_server_incoming, default_config_producer};
+use ballista_core::utils::{
+    GrpcServerConfig, create_grpc_server, create_grpc_server_incoming, default_config_producer,
+};
 use ballista_executor::ArrowFlightServerProvider;
 use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
 use ballista_executor::flight_service::BallistaFlightService;
@@ -61,7 +63,8 @@ impl Executor {
     pub(crate) async fn run(self, memory_limit: Option<usize>) -> Result<()> {
         let token = self.common.start()?;
         let towards_scheduler = self.await_scheduler().await?;
-        let work = private_folder(self.work_dir.as_deref()).map_err(|error| failed!("Cannot make a work folder: {error}."))?;
+        let work =
+            private_folder(self.work_dir.as_deref()).map_err(|error| failed!("Cannot make a work folder: {error}."))?;
         let address = SocketAddr::new(self.common.bind_host, self.bind_port);
         let broken = |error: BallistaError| failed!("The executor on {address} failed: {error}");
         // Ballista's service for the scheduler has no place for a check of the token, so it stays on loopback.
@@ -142,8 +145,10 @@ fn private_folder(parent: Option<&Path>) -> io::Result<TempDir> {
 
 /// Passes on the calls that have the token.
 fn forward(outer: SocketAddr, inner: SocketAddr, token: Option<Token>) -> Result<(), BallistaError> {
-    let (config, channel) = (GrpcServerConfig::default(), Endpoint::from_shared(format!("http://{inner}"))?.connect_lazy());
-    let (calls, service) = (create_grpc_server_incoming(outer, &config)?, InterceptedService::new(channel, Token::guard(token)));
+    let (config, channel) =
+        (GrpcServerConfig::default(), Endpoint::from_shared(format!("http://{inner}"))?.connect_lazy());
+    let (calls, service) =
+        (create_grpc_server_incoming(outer, &config)?, InterceptedService::new(channel, Token::guard(token)));
     tokio::spawn(create_grpc_server(&config).serve_with_incoming(service, calls));
     Ok(())
 }
@@ -153,7 +158,8 @@ fn flight_service(address: SocketAddr, token: Option<Token>) -> Arc<ArrowFlightS
     Arc::new(move |work_dir, _inner, mut shutdown, config| {
         let service = FlightServiceServer::new(BallistaFlightService::new(work_dir));
         let service = service.max_decoding_message_size(MAX_MESSAGE_BYTES).max_encoding_message_size(usize::MAX);
-        let server = create_grpc_server(&config).add_service(InterceptedService::new(service, Token::guard(token.clone())));
+        let server =
+            create_grpc_server(&config).add_service(InterceptedService::new(service, Token::guard(token.clone())));
         tokio::spawn(async move { Ok(server.serve_with_shutdown(address, shutdown.recv()).await?) })
     })
 }

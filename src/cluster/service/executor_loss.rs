@@ -28,7 +28,9 @@ async fn cancel_dependent_jobs(scheduler: &Server, executor: &str) -> Result<()>
         let mut trial = job.execution_graph.read().await.cloned();
         let before: HashSet<usize> = trial.running_stages().into_iter().collect();
         // Repeating tasks of a stage that nothing has read yet is sound.
-        if trial.reset_stages_on_lost_executor(executor).is_err() || before != trial.running_stages().into_iter().collect() {
+        if trial.reset_stages_on_lost_executor(executor).is_err()
+            || before != trial.running_stages().into_iter().collect()
+        {
             scheduler.cancel_job(id.clone()).await?;
         }
     }

@@ -114,7 +114,8 @@ impl Drop for CancelOnDrop {
                 let is_planning = scheduler.pending_job_number() > 0;
                 for (id, job) in scheduler.state.task_manager.get_running_job_cache().iter() {
                     if job.execution_graph.read().await.job_name() == name {
-                        return _ = scheduler.cancel_job(id.clone()).await;
+                        scheduler.cancel_job(id.clone()).await.ok();
+                        return;
                     }
                 }
                 if !is_planning {

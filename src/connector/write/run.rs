@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
+use std::time::Duration;
 
 use datafusion::execution::TaskContext;
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
@@ -17,6 +19,8 @@ use crate::error::{Error, Result, failed};
 
 /// A writer's thread also runs the operators below it, which may be nested deeply.
 const STACK_SIZE: usize = 16 << 20;
+/// How long a cancelled write may take to delete its files. One that waits for a pipe or a store is left behind.
+const STOP_PATIENCE: Duration = Duration::from_secs(3);
 
 pub(in crate::connector) struct Insert {
     pub target: Arc<Target>,
@@ -48,21 +52,39 @@ pub(in crate::connector) async fn write_all(
     let stop = watch::Sender::new(false);
     let on_cancel = StopOnDrop(Some(stop.clone()));
     let commit = Arc::new(JointCommit::new(snapshots));
-    let statement = Statement { inserts, commit, context, runtime: Handle::current(), stop };
+    let is_committing = Arc::new(AtomicBool::new(false));
+    let statement = Statement {
+        inserts,
+        commit,
+        is_committing: Arc::clone(&is_committing),
+        context,
+        runtime: Handle::current(),
+        stop,
+    };
     let mut work = tokio::task::spawn_blocking(move || statement.run());
     let outcome = tokio::select! {
         outcome = &mut work => outcome,
         () = cancelled => {
             drop(on_cancel);
-            work.await
+            match tokio::time::timeout(STOP_PATIENCE, &mut work).await {
+                Ok(outcome) => outcome,
+                Err(_) if is_committing.load(Ordering::SeqCst) => work.await,
+                Err(_) => Ok(Err(cancellation())),
+            }
         }
     };
     outcome.map_err(|error| failed!("The write failed: {error}"))?
 }
 
+fn cancellation() -> Error {
+    failed!("The write was cancelled before its commit.")
+}
+
 struct Statement {
     inserts: Vec<Insert>,
     commit: Arc<JointCommit>,
+    /// It is set before the last look at `stop`, so a write that is stopped without it never commits.
+    is_committing: Arc<AtomicBool>,
     context: Arc<TaskContext>,
     runtime: Handle,
     stop: watch::Sender<bool>,
@@ -98,6 +120,7 @@ impl Statement {
         let turns = self.inserts.chunks(at_once).zip(transactions.chunks(at_once));
         let rows = turns.map(|(inserts, transactions)| self.write(inserts, transactions)).sum::<Result<u64>>()?;
         transactions.iter_mut().try_for_each(|transaction| transaction.prepare())?;
+        self.is_committing.store(true, Ordering::SeqCst);
         self.ensure_running()?;
         transactions.iter_mut().try_for_each(|transaction| transaction.commit())?;
         // Files come last, since their commit cannot be rolled back.
@@ -106,7 +129,7 @@ impl Statement {
     }
 
     fn ensure_running(&self) -> Result<()> {
-        if *self.stop.borrow() { Err(failed!("The write was cancelled, and has changed nothing.")) } else { Ok(()) }
+        if *self.stop.borrow() { Err(cancellation()) } else { Ok(()) }
     }
 
     fn write(&self, inserts: &[Insert], transactions: &[Box<dyn Transaction>]) -> Result<u64> {

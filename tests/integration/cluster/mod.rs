@@ -125,7 +125,8 @@ async fn a_job_outlives_an_executor_that_holds_its_shuffle_files() {
     let folder = tempfile::tempdir().unwrap();
     let (script, copy) = (tables(folder.path(), COUNT), folder.path().join("copy"));
     let env = on_cluster(&cluster.address, &script).await;
-    let sql = "INSERT OVERWRITE copy SELECT n FROM numbers GROUP BY n HAVING SHA256(CAST(n * COUNT(*) AS STRING)) <> ''";
+    let sql =
+        "INSERT OVERWRITE copy SELECT n FROM numbers GROUP BY n HAVING SHA256(CAST(n * COUNT(*) AS STRING)) <> ''";
     let writer = env.clone();
     let insert = tokio::spawn(async move { run(&writer, sql).await });
     while hidden_files(&copy) < 4 && !insert.is_finished() {
@@ -134,7 +135,10 @@ async fn a_job_outlives_an_executor_that_holds_its_shuffle_files() {
     cluster.processes[1].kill().unwrap();
     assert!(!insert.is_finished(), "the job ended before the executor did");
     insert.await.unwrap();
-    assert_eq!(rows(&env, "SELECT COUNT(*), COUNT(DISTINCT n), MIN(n) FROM copy").await, [format!("{COUNT},{COUNT},0")]);
+    assert_eq!(
+        rows(&env, "SELECT COUNT(*), COUNT(DISTINCT n), MIN(n) FROM copy").await,
+        [format!("{COUNT},{COUNT},0")]
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]

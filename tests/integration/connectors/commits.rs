@@ -160,7 +160,9 @@ async fn a_follower_whose_leader_is_gone_keeps_its_old_rows() {
 
 #[tokio::test]
 async fn a_record_that_is_newer_or_reaches_outside_is_refused() {
-    for (from, to, message) in [("\"version\":1", "\"version\":2", "format version 2"), ("\"k=x/", "\"../b/", "no commit can touch")] {
+    for (from, to, message) in
+        [("\"version\":1", "\"version\":2", "format version 2"), ("\"k=x/", "\"../b/", "no commit can touch")]
+    {
         let space = stored_sample().await;
         space.put(RECORD, fs::read_to_string(space.path(RECORD)).unwrap().replace(from, to));
         let before = files_in(space.folder.path());

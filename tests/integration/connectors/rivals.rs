@@ -71,7 +71,9 @@ async fn race(space: &Workspace, root: &str, settings: &str) {
             let said = String::from_utf8_lossy(&output.stderr);
             match output.status.code() {
                 Some(0) if said.is_empty() => landed.push(batch),
-                Some(1) if batch.is_multiple_of(2) && said.contains("Another writer has changed") => refused.push(batch),
+                Some(1) if batch.is_multiple_of(2) && said.contains("Another writer has changed") => {
+                    refused.push(batch)
+                }
                 code => assert_eq!(code, None, "batch {batch}: {said}"),
             }
         }

@@ -52,7 +52,8 @@ impl Tables {
     fn stored_rows(&self) -> [String; 2] {
         let state = self.server.state();
         ["one/", "two/"].map(|bucket| {
-            let files = state.objects.iter().filter(|(key, _)| key.starts_with(bucket) && !key.contains("/.datafusion"));
+            let files =
+                state.objects.iter().filter(|(key, _)| key.starts_with(bucket) && !key.contains("/.datafusion"));
             let mut rows: Vec<_> = files.flat_map(|(_, file)| str::from_utf8(&file.bytes).unwrap().lines()).collect();
             rows.sort_unstable();
             rows.join(" ")
@@ -182,7 +183,8 @@ async fn old_rows_that_cannot_be_deleted_are_not_read() {
 #[tokio::test(flavor = "multi_thread")]
 async fn keys_with_empty_names_and_huge_objects_are_overwritten() {
     let tables = Tables::new().await;
-    for (key, text) in [("one/a//k=x//6", "6\n"), ("one/a/k=x//", ""), ("one/a/./7", "7\n"), ("one/a/_logs//8", "8\n")] {
+    for (key, text) in [("one/a//k=x//6", "6\n"), ("one/a/k=x//", ""), ("one/a/./7", "7\n"), ("one/a/_logs//8", "8\n")]
+    {
         tables.server.state().put(key, text);
     }
     tables.space.table_at("spelt", "(n INT, k STRING) PARTITIONED BY (k)", "s3a://one//a//", "'csv'").await;
@@ -242,7 +244,10 @@ async fn a_set_spans_a_disk_and_a_bucket() {
     let tables = Tables::new().await;
     tables.space.table("near", "(n INT)", "'csv'").await;
     tables.server.set_faults(|request, _| request.uri.path().ends_with(".commit").then_some(Fault::Refuse(418)));
-    tables.space.rows("EXECUTE STATEMENT SET BEGIN INSERT INTO near VALUES (7); INSERT OVERWRITE b VALUES (8); END").await;
+    tables
+        .space
+        .rows("EXECUTE STATEMENT SET BEGIN INSERT INTO near VALUES (7); INSERT OVERWRITE b VALUES (8); END")
+        .await;
     assert_eq!(tables.space.rows("SELECT * FROM near").await, ["7"]);
     assert_eq!(tables.stored_rows()[1], "4 5 8");
     tables.server.state().faults = None;
@@ -255,10 +260,13 @@ async fn the_options_of_hadoop_and_presto_are_taken() {
     for prefix in ["s3.", "s3a.", "fs.s3a.", "presto.s3."] {
         let tables = Tables::new().await;
         let is_signed = |value: &hyper::header::HeaderValue| value.to_str().unwrap().contains("Credential=key/");
-        tables.server.set_faults(move |request, _| (!request.headers.values().any(is_signed)).then_some(Fault::Refuse(403)));
+        tables
+            .server
+            .set_faults(move |request, _| (!request.headers.values().any(is_signed)).then_some(Fault::Refuse(403)));
         tables.space.rows("RESET").await;
         tables.space.env.set(&format!("{prefix}endpoint"), &tables.server.endpoint).unwrap();
-        let hint = format!("'{prefix}access.key' = 'key', '{prefix}secret.key' = 's', '{prefix}path.style.access' = 'true'");
+        let hint =
+            format!("'{prefix}access.key' = 'key', '{prefix}secret.key' = 's', '{prefix}path.style.access' = 'true'");
         assert_eq!(tables.space.rows(&format!("SELECT SUM(n) FROM b /*+ OPTIONS({hint}) */")).await, ["9"]);
     }
 }

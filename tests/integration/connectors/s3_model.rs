@@ -140,14 +140,19 @@ impl State {
     /// Pages are short, so that a table can change in the middle of its listing.
     fn list(&self, bucket: &str, query: &BTreeMap<String, String>) -> Response<Full<Bytes>> {
         let [prefix, after] = ["prefix", "continuation-token"].map(|name| query.get(name).map_or("", String::as_str));
-        let keys = self.objects.iter().filter_map(|(key, object)| Some((key.strip_prefix(bucket)?.strip_prefix('/')?, object)));
+        let keys = self
+            .objects
+            .iter()
+            .filter_map(|(key, object)| Some((key.strip_prefix(bucket)?.strip_prefix('/')?, object)));
         let page: Vec<_> = keys.filter(|(key, _)| key.starts_with(prefix) && *key > after).take(9).collect();
         let mut xml = String::new();
         for (key, Object { size, modified, tag, .. }) in page.iter().take(8) {
             xml += &format!("<Contents><Key>{key}</Key><Size>{size}</Size><LastModified>{modified}</LastModified>");
             xml += &format!("<ETag>{tag}</ETag></Contents>");
         }
-        if let [.., (last, _), _] = page[..] && page.len() == 9 {
+        if let [.., (last, _), _] = page[..]
+            && page.len() == 9
+        {
             xml += &format!("<NextContinuationToken>{last}</NextContinuationToken>");
         }
         answer(200, format!("<ListBucketResult>{xml}</ListBucketResult>"))
@@ -157,7 +162,8 @@ impl State {
 impl Object {
     fn read(&self, range: Option<&str>) -> Response<Full<Bytes>> {
         let modified = self.modified.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string();
-        let (mut response, mut bytes) = (Response::builder().header("etag", &self.tag).header("last-modified", modified), self.bytes.clone());
+        let (mut response, mut bytes) =
+            (Response::builder().header("etag", &self.tag).header("last-modified", modified), self.bytes.clone());
         if let Some((first, last)) = range.and_then(|range| range.trim_prefix("bytes=").split_once('-')) {
             let (first, last) = (first.parse::<usize>().unwrap(), last.parse::<usize>().unwrap().min(bytes.len() - 1));
             response = response.status(206).header("content-range", format!("bytes {first}-{last}/{}", bytes.len()));

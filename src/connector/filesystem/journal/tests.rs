@@ -35,7 +35,8 @@ struct Tables {
 
 impl Tables {
     fn new() -> Arc<Self> {
-        let [victim, other] = [(); 2].map(|()| TableEnvironment::builder().set("parallelism.default", "1").build().unwrap());
+        let [victim, other] =
+            [(); 2].map(|()| TableEnvironment::builder().set("parallelism.default", "1").build().unwrap());
         let tables = Self { runtime: Runtime::new().unwrap(), folder: TempDir::new().unwrap(), victim, other };
         for (name, columns) in [("a", "(n INT, k STRING) PARTITIONED BY (k)"), ("b", "(n INT)")] {
             let options = format!(
@@ -79,9 +80,11 @@ impl Tables {
         let plans = [plan("a")?, plan("b")?];
         Ok(move |tables: &Self| {
             plans.map(|(context, plan)| {
-                let read = async { datafusion::physical_plan::execute_stream(plan, Arc::new(context))?.try_collect().await };
+                let read =
+                    async { datafusion::physical_plan::execute_stream(plan, Arc::new(context))?.try_collect().await };
                 let batches: Vec<datafusion::arrow::array::RecordBatch> = tables.wait(read).unwrap();
-                let cells = batches.iter().flat_map(|b| (0..b.num_rows()).map(|row| array_value_to_string(b.column(0), row)));
+                let cells =
+                    batches.iter().flat_map(|b| (0..b.num_rows()).map(|row| array_value_to_string(b.column(0), row)));
                 sorted(cells.map(Result::unwrap).collect())
             })
         })
@@ -99,7 +102,9 @@ impl Tables {
                 name if name.starts_with('.') => name.to_owned(),
                 _ => fs::read_to_string(entry.path()).unwrap_or_default(),
             };
-            sorted(found.map(text).collect::<Vec<_>>().iter().flat_map(|text| text.lines().map(str::to_owned)).collect())
+            sorted(
+                found.map(text).collect::<Vec<_>>().iter().flat_map(|text| text.lines().map(str::to_owned)).collect(),
+            )
         })
     }
 
@@ -120,7 +125,9 @@ impl Tables {
     }
 
     fn forbid_changes(&self) {
-        self.hook(Arc::new(|is_change, call| if is_change { Err(io::ErrorKind::PermissionDenied.into()) } else { call() }));
+        self.hook(Arc::new(
+            |is_change, call| if is_change { Err(io::ErrorKind::PermissionDenied.into()) } else { call() },
+        ));
     }
 }
 
@@ -209,7 +216,10 @@ fn a_query_that_starts_at_any_call_of_a_commit_reads_one_version_afterwards() {
         let start: Hook = Arc::new(move |_, call| {
             let tables = shared.upgrade().unwrap();
             // While the last to leave removes a journal, a query waits.
-            if ["a", "b"].iter().all(|t| fs::File::open(tables.folder.path().join(t)).unwrap().try_lock_shared().is_ok()) {
+            if ["a", "b"]
+                .iter()
+                .all(|t| fs::File::open(tables.folder.path().join(t)).unwrap().try_lock_shared().is_ok())
+            {
                 *slot.lock() = Some(tables.start_reading(&tables.other).unwrap());
             }
             call()
@@ -218,7 +228,10 @@ fn a_query_that_starts_at_any_call_of_a_commit_reads_one_version_afterwards() {
         tables.run(&tables.victim, SET).unwrap();
         if let Some(finish) = reading.lock().take() {
             let rows = finish(&tables);
-            assert!((0..2).all(|table| rows[table] == OLD[table] || rows[table] == new[table]), "call {call}: {rows:?}");
+            assert!(
+                (0..2).all(|table| rows[table] == OLD[table] || rows[table] == new[table]),
+                "call {call}: {rows:?}"
+            );
         }
         assert_eq!(tables.rows_on_disk(), new, "call {call}");
         if !has_come() {

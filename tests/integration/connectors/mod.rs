@@ -70,7 +70,10 @@ impl Workspace {
 
     /// Plans a statement in DataFusion's dialect, which lists its tables and reads no rows.
     async fn plan(&self, sql: &str) -> Arc<dyn ExecutionPlan> {
-        self.env.session_context().sql(sql).await.unwrap().create_physical_plan().await.unwrap()
+        let mut state = self.env.session_context().state();
+        let defaults = &mut state.config_mut().options_mut().catalog;
+        (defaults.default_catalog, defaults.default_schema) = ("default_catalog".into(), "default_database".into());
+        state.create_physical_plan(&state.create_logical_plan(sql).await.unwrap()).await.unwrap()
     }
 
     async fn finish(&self, plan: Arc<dyn ExecutionPlan>) -> Result<Vec<String>> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::{AsArray, RecordBatch};
 use datafusion::arrow::datatypes::UInt64Type;
+use datafusion::common::exec_err;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::error::{DataFusionError, Result as PlanResult};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
@@ -15,7 +16,8 @@ use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, Distribution, ExecutionPlan, ExecutionPlanProperties, InputDistributionRequirements,
     Partitioning, PlanProperties, replace_children_if_necessary,
 };
-use futures::{StreamExt, TryStreamExt};
+use futures::{StreamExt, TryStreamExt, stream};
+use tokio::sync::watch;
 
 use super::joins::shares_matches;
 use crate::connector::{ShippedScan, ShippedWrite};
@@ -32,6 +34,9 @@ pub(super) enum Step {
     Join(Arc<dyn ExecutionPlan>),
     /// A plan that is encoded as a message of its own. Decoding gives the plan itself.
     Nested(Arc<dyn ExecutionPlan>),
+    /// Passes its input on, and fails once the sender has been dropped. Only an executor adds it.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    Until(watch::Receiver<()>),
 }
 
 #[derive(Debug)]
@@ -56,6 +61,7 @@ impl StepExec {
                 Arc::clone(join.properties())
             }
             Step::Nested(plan) => Arc::clone(plan.properties()),
+            Step::Until(_) => Arc::clone(inputs[0].properties()),
         };
         Ok(Arc::new(Self { step, inputs, properties }))
     }
@@ -65,7 +71,7 @@ impl DisplayAs for StepExec {
     fn fmt_as(&self, format: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.step {
             Step::Join(plan) | Step::Nested(plan) => plan.fmt_as(format, f),
-            Step::Scan(_) | Step::Write(_) => f.write_str(self.name()),
+            Step::Scan(_) | Step::Write(_) | Step::Until(_) => f.write_str(self.name()),
         }
     }
 }
@@ -77,6 +83,7 @@ impl ExecutionPlan for StepExec {
             Step::Write(_) => "ShippedWrite",
             Step::Join(_) => "PlannedJoin",
             Step::Nested(_) => "Nested",
+            Step::Until(_) => "UntilCancelled",
         }
     }
 
@@ -131,6 +138,16 @@ impl ExecutionPlan for StepExec {
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> PlanResult<SendableRecordBatchStream> {
         let batches = match self.step.clone() {
             Step::Join(plan) | Step::Nested(plan) => return plan.execute(partition, context),
+            Step::Until(stopped) => {
+                let next = |(mut rows, mut stopped): (SendableRecordBatchStream, watch::Receiver<()>)| async move {
+                    tokio::select! {
+                        biased;
+                        _ = stopped.changed() => exec_err!("The task was cancelled."),
+                        batch = rows.try_next() => Ok(batch?.map(|batch| (batch, (rows, stopped)))),
+                    }
+                };
+                stream::try_unfold((self.inputs[0].execute(partition, context)?, stopped), next).boxed()
+            }
             Step::Scan(scan) => {
                 let splits = self.inputs[0].execute(partition, Arc::clone(&context))?;
                 let read = move |splits| Ok::<_, DataFusionError>(scan.read(&splits?, Arc::clone(&context))?);

@@ -23,6 +23,7 @@ use tonic::service::interceptor::InterceptedService;
 use tonic::transport::Endpoint;
 
 use super::Common;
+use super::stoppable::Engine;
 use crate::cluster::codec::Codec;
 use crate::cluster::token::Token;
 use crate::cluster::{DEFAULT_PORT, MAX_MESSAGE_BYTES};
@@ -86,6 +87,7 @@ impl Executor {
             work_dir: Some(work.path().display().to_string()),
             executor_heartbeat_interval_seconds: self.executor_heartbeat_interval_seconds,
             memory_pool_size: memory_limit.map(|bytes| bytes as u64),
+            override_execution_engine: Some(Arc::new(Engine::new())),
             override_physical_codec: Some(Arc::new(Codec::default())),
             override_arrow_flight_service: Some(flight_service(address, token)),
             override_create_grpc_client_endpoint: Some(Arc::clone(&attach)),

@@ -3,6 +3,7 @@
 mod executor;
 mod executor_loss;
 mod scheduler;
+mod stoppable;
 
 use std::net::IpAddr;
 

@@ -10,6 +10,8 @@ mod parquet;
 mod raw;
 #[cfg(test)]
 pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 pub(crate) mod text;
 mod typed_files;
 mod warnings;
@@ -29,6 +31,11 @@ pub use warnings::Warnings;
 use crate::error::{Result, unsupported};
 use crate::java::Zone;
 use crate::types::RowField;
+
+/// A reader ends a batch once its values take about this much memory, however few rows it has.
+const BATCH_BYTES: usize = 8 << 20;
+/// About the memory of one value in a batch, beside any long text.
+const VALUE_BYTES: usize = 16;
 
 /// A value of the option `format`.
 pub trait Format: Debug + Send + Sync {

@@ -87,17 +87,14 @@ struct Lines {
 }
 
 impl Records for Lines {
-    fn index(&mut self, block: &mut Block, _faults: &mut Faults) -> Result<usize> {
+    fn index(&mut self, block: &mut Block, _faults: &mut Faults, _most_rows: usize) -> Result<usize> {
         self.lines.clear();
-        if self.value.charset.is_some()
-            && let Err(error) = simdutf8::compat::from_utf8(&block.bytes[block.start..block.end_of_lines()])
-        {
-            let problem = "the text is not UTF-8. Name its character set with 'raw.charset', or read it as BYTES.";
-            return Err(block.error(block.start + error.valid_up_to(), problem));
-        }
+        let (first, window) = (block.start, block.window_end());
         // A number may hold the byte of a line feed.
         let width = self.value.width.unwrap_or(0);
-        while let Some(distance) = block.text().get(width..).and_then(|rest| memchr::memchr(b'\n', rest)) {
+        while block.start < window
+            && let Some(distance) = block.text().get(width..).and_then(|rest| memchr::memchr(b'\n', rest))
+        {
             let end = block.start + width + distance;
             let line = Cell::new(block.start, end - usize::from(distance > 0 && block.bytes[end - 1] == b'\r'));
             if width > 0 && line.len() != width {
@@ -106,7 +103,13 @@ impl Records for Lines {
             self.lines.push(line);
             block.start = end + 1;
         }
-        if width > 0 && (block.text().len() > width + 1 || (block.is_last && !block.text().is_empty())) {
+        if self.value.charset.is_some()
+            && let Err(error) = simdutf8::compat::from_utf8(&block.bytes[first..block.start])
+        {
+            let problem = "the text is not UTF-8. Name its character set with 'raw.charset', or read it as BYTES.";
+            return Err(block.error(first + error.valid_up_to(), problem));
+        }
+        if width > 0 && block.start < window && (block.text().len() > width + 1 || block.is_last) {
             return Err(block.error(block.start, &format!("expected a line of {width} bytes.")));
         }
         Ok(self.lines.len())

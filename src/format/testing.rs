@@ -6,7 +6,7 @@ use bytes::Bytes;
 use datafusion::arrow::array::{Array, ArrayRef, StringViewArray};
 use datafusion::arrow::datatypes::Schema;
 
-use super::{Codec, Format, FormatContext, InputFile, Options, ReadRequest, Warnings, batch_of};
+use super::{Batches, Codec, Format, FormatContext, InputFile, Options, ReadRequest, Warnings, batch_of};
 use crate::cast::display;
 use crate::error::Result;
 use crate::java::Zone;
@@ -60,6 +60,12 @@ impl StringTable {
 
     pub(crate) fn read(&self, bytes: &[u8]) -> Result<Rows> {
         self.read_file(&file(bytes))
+    }
+
+    /// The batches of a request that does not limit their rows.
+    pub(super) fn batches_of_any_length(&self, bytes: &[u8]) -> Batches {
+        let request = ReadRequest { batch_size: usize::MAX, ..ReadRequest::clone(&self.request) };
+        self.codec.read(&file(bytes), &Arc::new(request)).unwrap()
     }
 
     /// The rows that two cores read, if the format can split the bytes near an offset.

@@ -1,26 +1,24 @@
 //! What Parquet and Avro share: their files have schemas of their own, which must be matched with the table's.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    Array, ArrayRef, AsArray, Decimal128Array, Int64Array, ListArray, MapArray, RecordBatch, StructArray, UInt32Array,
-    new_null_array,
+    Array, ArrayRef, AsArray, Decimal128Array, Int64Array, ListArray, MapArray, RecordBatch, StringViewArray,
+    StructArray, UInt32Array, new_null_array,
 };
+use datafusion::arrow::buffer::OffsetBuffer;
 use datafusion::arrow::compute::{CastOptions, cast_with_options, take_arrays};
 use datafusion::arrow::datatypes::{
-    ArrowPrimitiveType, DataType, Field, FieldRef, Fields, Float32Type, Float64Type, Schema, TimeUnit,
-    TimestampNanosecondType,
+    ArrowPrimitiveType, DataType, FieldRef, Fields, Float32Type, Float64Type, TimeUnit, TimestampNanosecondType,
 };
 use num_traits::Float;
+use uuid::Uuid;
 
 use super::{FormatContext, InputFile, ReadRequest, Warnings, batch_of};
-use crate::cast::{cast_array, export_array};
+use crate::cast::cast_array;
 use crate::error::{Result, failed, unsupported};
 use crate::java::Zone;
 use crate::types::{RowField, TypeKind, timestamp};
-
-/// The zone that marks timestamps whose writer took them for times on its machine's clock, and stored the instants.
-pub(super) const MACHINE_CLOCK: &str = "-00:00";
 
 /// The columns of a table whose files name their columns.
 #[derive(Debug, Clone)]
@@ -30,7 +28,7 @@ pub(super) struct TypedTable {
 }
 
 /// The field of this name, or else the one that differs only in letter case.
-fn find(fields: &Fields, name: &str) -> Option<usize> {
+pub(super) fn find(fields: &Fields, name: &str) -> Option<usize> {
     let exact = fields.iter().position(|field| field.name() == name);
     exact.or_else(|| fields.iter().position(|field| field.name().eq_ignore_ascii_case(name)))
 }
@@ -71,22 +69,6 @@ impl TypedTable {
         read.dedup();
         Ok(Matched { file: file.clone(), columns: self.columns.clone(), sources, read, request: Arc::clone(request) })
     }
-
-    /// The columns in the types that users get, with `change` applied to each leaf.
-    pub(super) fn file_schema(&self, mut change: impl FnMut(&DataType) -> DataType) -> Arc<Schema> {
-        let field = |RowField { name, data_type }: &RowField| {
-            Field::new(name, map_leaves(&data_type.kind.to_arrow(), &mut change), data_type.nullable)
-        };
-        Arc::new(Schema::new(self.columns.iter().map(field).collect::<Vec<_>>()))
-    }
-
-    /// A batch in the types that users get, and then in those of `schema`.
-    pub(super) fn exported(&self, batch: &RecordBatch, schema: &Arc<Schema>) -> Result<RecordBatch> {
-        let columns = batch.columns().iter().zip(&self.columns).zip(schema.fields());
-        let arrays = columns
-            .map(|((array, c), field)| checked_cast(&export_array(array, &c.data_type.kind)?, field.data_type()));
-        Ok(RecordBatch::try_new(Arc::clone(schema), arrays.collect::<Result<_>>()?)?)
-    }
 }
 
 /// A request, matched with one file.
@@ -101,6 +83,17 @@ pub(super) struct Matched {
 }
 
 impl Matched {
+    /// The type that the table has for each of the fields in `read`.
+    pub(super) fn declared_types(&self) -> Vec<&TypeKind> {
+        let mut kinds = vec![&TypeKind::Null; self.read.len()];
+        for (column, source) in self.columns.iter().zip(&self.sources) {
+            if let Some(at) = source.and_then(|field| self.read.binary_search(&field).ok()) {
+                kinds[at] = &column.data_type.kind;
+            }
+        }
+        kinds
+    }
+
     /// The batch to give for arrays of the fields in `read`, whose first row is at `position` in the file.
     pub(super) fn batch(&self, arrays: &[ArrayRef], position: i64, rows: usize) -> Result<RecordBatch> {
         let request = &self.request;
@@ -150,7 +143,7 @@ impl Matched {
 }
 
 /// A cast that fails on a value that does not fit.
-fn checked_cast(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
+pub(super) fn checked_cast(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
     Ok(cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() })?)
 }
 
@@ -166,19 +159,18 @@ pub(super) fn conform(array: &ArrayRef, kind: &TypeKind) -> Result<ArrayRef> {
         TypeKind::Float | TypeKind::Double => from.is_numeric(),
         TypeKind::Date => matches!(from, Arrow::Date32 | Arrow::Date64 | Arrow::Int32),
         TypeKind::Time(_) => matches!(from, Arrow::Time32(_) | Arrow::Time64(_) | Arrow::Int32),
-        _ if kind.is_integer() => from.is_integer() || matches!(from, Arrow::Decimal128(_, 0)),
+        _ if kind.is_integer() => {
+            from.is_integer() || matches!(from, Arrow::Decimal128(_, 0) | Arrow::Decimal256(_, 0))
+        }
         _ => is_bytes && (storage.is_string() || storage.is_binary()),
     };
     Ok(match (from, kind, &storage) {
         (Arrow::Null, ..) => new_null_array(&storage, array.len()),
         (Arrow::Dictionary(_, values), ..) => conform(&checked_cast(array, values)?, kind)?,
         (Arrow::FixedSizeBinary(_), ..) if is_same_family => conform(&checked_cast(array, &Arrow::Binary)?, kind)?,
-        (_, TypeKind::Time(precision @ 0..3), _) if is_same_family => cast_array(
-            &checked_cast(array, &storage)?,
-            &TypeKind::Time(3),
-            &TypeKind::Time(*precision),
-            machine_zone(),
-        )?,
+        (_, TypeKind::Time(precision @ 0..3), _) if is_same_family => {
+            cast_array(&checked_cast(array, &storage)?, &TypeKind::Time(3), &TypeKind::Time(*precision), &Zone::utc())?
+        }
         (_, TypeKind::Float, _) if is_same_family => unsigned_nans::<Float32Type>(checked_cast(array, &storage)?),
         (_, TypeKind::Double, _) if is_same_family => unsigned_nans::<Float64Type>(checked_cast(array, &storage)?),
         _ if is_same_family => checked_cast(array, &storage)?,
@@ -187,6 +179,7 @@ pub(super) fn conform(array: &ArrayRef, kind: &TypeKind) -> Result<ArrayRef> {
         }
         (Arrow::List(_), TypeKind::Array(element), Arrow::List(field)) => {
             let (_, offsets, values, nulls) = array.as_list::<i32>().clone().into_parts();
+            let (offsets, values) = own_items(offsets, &values);
             Arc::new(ListArray::try_new(Arc::clone(field), offsets, conform(&values, &element.kind)?, nulls)?)
         }
         (Arrow::Map(..), TypeKind::Map(key, value), Arrow::Map(entries, _)) => {
@@ -221,23 +214,27 @@ fn unsigned_nans<T: ArrowPrimitiveType<Native: Float>>(array: ArrayRef) -> Array
 
 fn map(array: &ArrayRef, key: &TypeKind, value: &TypeKind, entries: &FieldRef) -> Result<ArrayRef> {
     let (map, DataType::Struct(pair)) = (array.as_map(), entries.data_type()) else { return Ok(Arc::clone(array)) };
-    let pairs =
-        StructArray::try_new(pair.clone(), vec![conform(map.keys(), key)?, conform(map.values(), value)?], None)?;
-    Ok(Arc::new(MapArray::try_new(Arc::clone(entries), map.offsets().clone(), pairs, map.nulls().cloned(), false)?))
+    let (offsets, stored) = own_items(map.offsets().clone(), map.entries());
+    let parts = [key, value].into_iter().zip(stored.as_struct().columns()).map(|(kind, part)| conform(part, kind));
+    let pairs = StructArray::try_new(pair.clone(), parts.collect::<Result<_>>()?, None)?;
+    Ok(Arc::new(MapArray::try_new(Arc::clone(entries), offsets, pairs, map.nulls().cloned(), false)?))
+}
+
+/// Leaves out the items that a slice of arrays or maps still holds for the other rows.
+fn own_items(offsets: OffsetBuffer<i32>, items: &dyn Array) -> (OffsetBuffer<i32>, ArrayRef) {
+    let (first, end) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
+    (if first == 0 { offsets } else { OffsetBuffer::from_lengths(offsets.lengths()) }, items.slice(first, end - first))
 }
 
 /// Timestamps of any unit as those of `kind`, cut to its `digits`.
 fn timestamps(array: &ArrayRef, digits: u8, kind: &TypeKind) -> Result<ArrayRef> {
-    let (unit, zone) = match array.data_type() {
-        DataType::Timestamp(unit, zone) => (Some(*unit), zone.as_deref()),
-        _ => (None, None),
-    };
+    let unit = if let DataType::Timestamp(unit, _) = array.data_type() { Some(*unit) } else { None };
     let stored_digits = match unit {
         Some(TimeUnit::Second | TimeUnit::Millisecond) => 3,
         Some(TimeUnit::Microsecond) => 6,
         Some(TimeUnit::Nanosecond) | None => 9,
     };
-    let are_instants = zone == Some(MACHINE_CLOCK) || *kind == TypeKind::TimestampLtz(digits);
+    let are_instants = *kind == TypeKind::TimestampLtz(digits);
     let from = if are_instants { TypeKind::TimestampLtz(stored_digits) } else { TypeKind::Timestamp(stored_digits) };
     let array = match unit {
         None => Arc::clone(array),
@@ -248,12 +245,15 @@ fn timestamps(array: &ArrayRef, digits: u8, kind: &TypeKind) -> Result<ArrayRef>
         }
         Some(_) => checked_cast(&checked_cast(array, &DataType::Int64)?, &from.storage())?,
     };
-    if from == *kind { Ok(array) } else { cast_array(&array, &from, kind, machine_zone()) }
+    if from == *kind { Ok(array) } else { cast_array(&array, &from, kind, &Zone::utc()) }
 }
 
-pub(super) fn machine_zone() -> &'static Zone {
-    static ZONE: LazyLock<Zone> = LazyLock::new(Zone::system);
-    &ZONE
+/// UUIDs of 16 bytes as text.
+pub(super) fn uuid_text(array: &dyn Array) -> Result<ArrayRef> {
+    let text = |bytes: &[u8]| Uuid::from_slice(bytes).map(|uuid| uuid.to_string()).map_err(|error| failed!("{error}"));
+    let bytes = checked_cast(array, &DataType::Binary)?;
+    let texts = bytes.as_binary::<i32>().iter().map(|bytes| bytes.map(text).transpose());
+    Ok(Arc::new(texts.collect::<Result<StringViewArray>>()?))
 }
 
 /// A type with `change` applied to each of its leaves, in order.

@@ -17,10 +17,11 @@ struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-const TARGETS: [Target; 6] = [
+const TARGETS: [Target; 7] = [
     Target { name: "sql", run: targets::sql, seeds: seeds::statements },
     Target { name: "csv", run: targets::csv, seeds: || seeds::files("csv") },
     Target { name: "json", run: targets::json, seeds: || seeds::files("json") },
+    Target { name: "avro", run: targets::avro, seeds: seeds::avro_files },
     Target { name: "date_pattern", run: targets::date_pattern, seeds: seeds::date_patterns },
     Target { name: "json_path", run: targets::json_path, seeds: seeds::json_paths },
     Target { name: "regex", run: targets::regex, seeds: seeds::regular_expressions },

@@ -1,4 +1,4 @@
-//! Inputs for the targets, taken from the conformance cases.
+//! Inputs for the targets, taken from the test data.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use crate::sql::split_script;
 const LONGEST: usize = 1024;
 
 fn contents(extension: &str) -> impl Iterator<Item = Vec<u8>> {
-    let folder = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/conformance"));
+    let folder = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata"));
     let paths = folder.sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     let wanted = paths.filter(move |path| path.is_file() && path.extension().is_some_and(|found| found == extension));
     wanted.map(|path| std::fs::read(path).unwrap())
@@ -19,6 +19,11 @@ pub(super) fn files(extension: &str) -> Vec<Vec<u8>> {
     let seed =
         |(bytes, number): (Vec<u8>, usize)| [number as u8, 0, 0].into_iter().chain(bytes).take(LONGEST).collect();
     contents(extension).zip(0..).map(seed).collect()
+}
+
+/// Whole files, since one that is cut short has no rows. There are few, so each comes with every table.
+pub(super) fn avro_files() -> Vec<Vec<u8>> {
+    contents("avro").flat_map(|bytes| (0..4).map(move |table| [&[table, 0, 0], &bytes[..]].concat())).collect()
 }
 
 fn all_statements() -> BTreeSet<String> {

@@ -70,6 +70,16 @@ pub(super) fn json(input: &[u8]) {
     read_file(format, &TABLES, &[("ignore-parse-errors", "true"), ("fail-on-missing-field", "true")], input);
 }
 
+pub(super) fn avro(input: &[u8]) {
+    const TABLES: [&str; 4] = [
+        "ROW<id STRING, ts TIMESTAMP(9), total BIGINT, d DECIMAL(10, 2), due DATE, state BYTES>",
+        "ROW<id INT, nxt ROW<id INT, nxt ROW<id BIGINT>>, target ROW<town STRING>, b ROW<c STRING>>",
+        "ROW<states MAP<STRING, ARRAY<STRING>>, payer ROW<name STRING, vat INT>, weight DOUBLE, wide DECIMAL(38, 9)>",
+        "ROW<ok BOOLEAN, opens TIME(0), tags ARRAY<STRING>, stock MULTISET<STRING>, seen TIMESTAMP_LTZ(0), hits FLOAT>",
+    ];
+    read_file("avro", &TABLES, &[], input);
+}
+
 /// A file gives valid arrays or an error, and the same rows when two cores share it. The first byte of the input
 /// chooses the table, and the bits of the next two the options.
 fn read_file(format: &str, tables: &[&str], options: &[(&str, &str)], input: &[u8]) {

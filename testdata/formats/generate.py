@@ -4,7 +4,9 @@ Given a folder with copies of them in the tables `parquet` and `avro`,
 it checks instead that both libraries read the same rows from those.
 """
 
+import io
 import sys
+import uuid
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
@@ -20,6 +22,7 @@ def logical(base, name, **more):
     return {"type": base, "logicalType": name, **more}
 
 
+KEY = uuid.UUID("3f2b8c1e-9d4a-4e6f-8a7b-0c1d2e3f4a5b")
 HOME = {"type": "record", "name": "home", "fields": [{"name": "city", "type": "string"}, {"name": "zip", "type": "int"}]}
 COLUMNS = [
     ("ok", pa.bool_(), "boolean", True),
@@ -54,6 +57,71 @@ def write():
     # The last row group has a value that no INT holds, so a query fails unless that group is pruned.
     groups = pa.table({"id": range(6), "n": [0, 10, 20, 30, 40, 2**40]})
     pq.write_table(groups, HERE / "groups.parquet", row_group_size=2)
+
+    write_odd_parquet()
+    write_odd_avro()
+
+
+def parquet_bytes(table, **options):
+    out = io.BytesIO()
+    pq.write_table(table, out, store_schema=False, **options)
+    return out.getvalue()
+
+
+def replaced(data, old, new):
+    assert data.count(old) == 1 and len(old) == len(new)
+    return data.replace(old, new)
+
+
+def write_odd_parquet():
+    numbers = pa.table({"n": range(1000, 1003)})
+    checked = parquet_bytes(numbers, write_page_checksum=True, compression="none", use_dictionary=False)
+    (HERE / "bad_checksum.parquet").write_bytes(replaced(checked, (1001).to_bytes(8, "little"), bytes(8)))
+    # In the footer, the file's row count stands just before the list of its one row group.
+    (HERE / "no_row_count.parquet").write_bytes(replaced(parquet_bytes(numbers), b"\x16\x06\x19\x1c", b"\x16\x00\x19\x1c"))
+
+    keys = pa.array([KEY.bytes], pa.uuid())
+    nested = pa.ListArray.from_arrays([0, 1], keys)
+    plain = pa.array([b"sixteen letters."], pa.binary(16))
+    (HERE / "uuids.parquet").write_bytes(parquet_bytes(pa.table({"id": keys, "ids": nested, "code": plain})))
+
+    # Each column has over 2 GiB of values, all from one entry of a dictionary.
+    rows = 2100
+    blobs = pa.DictionaryArray.from_arrays([0] * rows, [b"x" * 2**20])
+    long = pa.table({"n": range(rows), "blob": blobs, "blobs": pa.ListArray.from_arrays(range(rows + 1), blobs)})
+    options = {"compression": "zstd", "dictionary_pagesize_limit": 2**22, "write_statistics": False}
+    (HERE / "long_values.parquet").write_bytes(parquet_bytes(long, **options))
+
+
+def write_odd_avro():
+    def record(name, /, **fields):
+        return {"type": "record", "name": name, "fields": [{"name": key, "type": kind} for key, kind in fields.items()]}
+
+    schema = record(
+        "shop.Order",
+        chain=record("Link", n="int", rest=["null", "Link"]),
+        state={"type": "enum", "name": "State", "namespace": "other", "symbols": ["OPEN", "PAID"]},
+        states={"type": "map", "values": {"type": "array", "items": ["other.State", "string", "null"]}},
+        payer=["null", record("Person", name="string", age="int"), record("Firm", vat="long", name="string")],
+        weight=["int", "double", "string"],
+        id=logical("fixed", "uuid", size=16) | {"name": "Key"},
+        wide=logical("bytes", "decimal", precision=77, scale=38),
+        seen=logical("long", "timestamp-micros"),
+        due=logical("int", "date"),
+    )
+    common = {"id": KEY.bytes, "wide": Decimal("-12.34"), "seen": 1709283600_000001, "due": 19783}
+    rows = [
+        {
+            "chain": {"n": 1, "rest": {"n": 2, "rest": {"n": 3, "rest": None}}},
+            "state": "PAID",
+            "states": {"a": ["OPEN", "lost", None]},
+            "payer": {"name": "Ida", "age": 40},
+            "weight": 2,
+        },
+        {"chain": {"n": 4, "rest": None}, "state": "OPEN", "states": {}, "payer": {"vat": 7, "name": "Acme"}, "weight": 0.5},
+    ]
+    with open(HERE / "shapes.avro", "wb") as out:
+        fastavro.writer(out, schema, [row | common for row in rows], sync_interval=1, sync_marker=b"sixteen letters.")
 
 
 def check(folder):

@@ -247,10 +247,10 @@ impl Marks {
 }
 
 impl Index {
-    /// Indexes the whole records of the block. It gives `None` unless there are some, all regular and all UTF-8.
+    /// Indexes the whole records of the block's window. It gives `None` unless there are some, all regular and all UTF-8.
     pub(super) fn build(&mut self, block: &Block, dialect: &Dialect) -> Option<()> {
-        let (text, marks) = (&block.bytes[..block.end], Marks::of(dialect)?);
-        let most_starts = block.text().len() + 130;
+        let (text, marks) = (&block.bytes[..block.window_end()], Marks::of(dialect)?);
+        let most_starts = text.len() - block.start + 130;
         if self.starts.len() < most_starts {
             self.starts = vec![0; most_starts];
         }
@@ -268,7 +268,7 @@ impl Index {
         let end = *starts.last()? as usize;
         let is_utf8 = !seen.non_ascii || simdutf8::basic::from_utf8(&text[block.start..end]).is_ok();
         (self.rows, self.width, self.seen) = (lines, width, seen);
-        (is_utf8 && (end == block.end || !block.is_last)).then_some(())
+        is_utf8.then_some(())
     }
 }
 

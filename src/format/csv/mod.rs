@@ -3,6 +3,7 @@
 mod dialect;
 mod header;
 mod index;
+mod names;
 mod records;
 mod split;
 #[cfg(test)]
@@ -36,6 +37,7 @@ impl Format for Csv {
         Ok(Arc::new(CsvCodec(Arc::new(CsvTable {
             text: TextTable::new(context, flag("ignore-parse-errors", false)?),
             dialect: Arc::new(Dialect::new(options)?),
+            has_own_delimiter: options.get("field-delimiter").is_some(),
             charset: options.charset()?,
             header: header.flatten(),
             skip_lines: options.number("skip-lines")?.unwrap_or(0),
@@ -61,6 +63,8 @@ fn check_type(column: &RowField) -> Result<()> {
 struct CsvTable {
     text: TextTable,
     dialect: Arc<Dialect>,
+    /// Whether an option names the delimiter, so that a file cannot.
+    has_own_delimiter: bool,
     charset: &'static Encoding,
     /// `None` if a first line is a header just when it spells the columns' names.
     header: Option<bool>,
@@ -99,11 +103,11 @@ impl Codec for CsvCodec {
     fn record_start(&self, file: &InputFile, offset: u64) -> Result<Option<u64>> {
         let text = self.text_file(file);
         let mut head = text.open_at(0)?;
-        Layout::read(&self.0, &mut head)?;
+        let layout = Layout::read(&self.0, &mut head)?;
         if !head.is_verbatim {
             return Ok(None);
         }
-        split::record_start(&self.0.dialect, text.open_at(offset.max(head.offset_of(head.start)))?)
+        split::record_start(&layout.dialect, text.open_at(offset.max(head.offset_of(head.start)))?)
     }
 
     fn applies_filters(&self) -> bool {

@@ -9,7 +9,7 @@ use super::dialect::Scanned;
 use super::header::Layout;
 use super::index::Index;
 use crate::error::Result;
-use crate::format::text::{Block, Cell, Faults, Records, load};
+use crate::format::text::{Block, Cell, Faults, MOST_VALUES, Records, load};
 
 const NOT_UTF8: &str = "the text is not UTF-8. Name its character set with 'csv.charset'.";
 
@@ -24,6 +24,8 @@ pub(super) struct CsvRecords {
     /// The fields of each row, `layout.width` at a time.
     fields: Vec<Cell>,
     places: Vec<usize>,
+    /// Whether the last row so far is nothing but delimiters.
+    ends_empty: bool,
 }
 
 impl CsvRecords {
@@ -36,6 +38,7 @@ impl CsvRecords {
             is_indexed: false,
             fields: Vec::new(),
             places: Vec::new(),
+            ends_empty: false,
         }
     }
 
@@ -51,15 +54,17 @@ impl CsvRecords {
         }
     }
 
-    fn scan(&mut self, block: &mut Block, faults: &mut Faults) {
+    fn scan(&mut self, block: &mut Block, faults: &mut Faults, most_rows: usize) {
         self.fields.clear();
         self.places.clear();
         let (text, mut fields) = (&block.bytes[..block.end], Vec::new());
         let is_utf8 = |start: usize, end: usize| simdutf8::basic::from_utf8(&text[start..end]).is_ok();
-        let checked_end = Some(block.end_of_lines()).filter(|end| is_utf8(block.start, *end)).unwrap_or(0);
-        while !faults.must_stop() {
+        let (window, most_rows) = (block.window_end(), most_rows.min(MOST_VALUES.div_ceil(self.layout.width)));
+        let lines_end = memchr::memrchr(b'\n', &text[block.start..window]).map(|last| block.start + last + 1);
+        let checked_end = lines_end.filter(|end| is_utf8(block.start, *end)).unwrap_or(0);
+        while block.start < window && self.places.len() < most_rows && !faults.must_stop() {
             let start = block.start;
-            block.start = match self.table.dialect.scan(text, start, block.is_last, &mut fields) {
+            block.start = match self.layout.dialect.scan(text, start, block.is_last, &mut fields) {
                 Scanned::Incomplete => break,
                 Scanned::Comment(next) => next,
                 Scanned::Malformed(next, problem) => {
@@ -79,6 +84,17 @@ impl CsvRecords {
                     next
                 }
             };
+        }
+    }
+
+    /// Spreadsheets leave such rows below a table. They are kept, since a row of NULLs is written in the same way.
+    fn warn_of_empty_end(&mut self, block: &Block, rows: usize) {
+        if let Some(last) = rows.checked_sub(1).filter(|_| self.layout.is_named && self.layout.width > 1) {
+            let (text, delimiter) = (&block.bytes[self.place(last)..block.start], self.layout.dialect.delimiter);
+            self.ends_empty = text.iter().all(|byte| delimiter.bytes().contains(byte) || matches!(byte, b'\r' | b'\n'));
+        }
+        if self.ends_empty && block.is_last && block.text().is_empty() && block.source.file.range().end == u64::MAX {
+            self.table.text.warnings.push("A CSV file ends in lines of bare delimiters, which are read as empty rows.");
         }
     }
 
@@ -118,14 +134,16 @@ impl CsvRecords {
 }
 
 impl Records for CsvRecords {
-    fn index(&mut self, block: &mut Block, faults: &mut Faults) -> Result<usize> {
-        self.is_indexed = self.index.build(block, &self.table.dialect).is_some() && self.index_fits(&block.bytes);
+    fn index(&mut self, block: &mut Block, faults: &mut Faults, most_rows: usize) -> Result<usize> {
+        self.is_indexed = self.index.build(block, &self.layout.dialect).is_some() && self.index_fits(&block.bytes);
         if self.is_indexed {
             block.start = self.place(self.index.rows);
-            return Ok(self.index.rows);
+        } else {
+            self.scan(block, faults, most_rows);
         }
-        self.scan(block, faults);
-        Ok(self.places.len())
+        let rows = if self.is_indexed { self.index.rows } else { self.places.len() };
+        self.warn_of_empty_end(block, rows);
+        Ok(rows)
     }
 
     fn place(&self, row: usize) -> usize {
@@ -133,7 +151,7 @@ impl Records for CsvRecords {
     }
 
     fn cells(&self, column: usize, rows: &[u32], text: &mut Vec<u8>, out: &mut Vec<Cell>) {
-        let (dialect, field) = (&self.table.dialect, self.layout.fields[column]);
+        let (dialect, field) = (&self.layout.dialect, self.layout.fields[column]);
         if !self.is_indexed {
             let raw = |row: &u32| self.fields[*row as usize * self.layout.width + field];
             return out.extend(rows.iter().map(|row| dialect.value(text, raw(row))));

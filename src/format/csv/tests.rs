@@ -104,9 +104,12 @@ fn text_with_quoted_line_breaks_and_a_header_can_be_split_anywhere() {
 }
 
 #[test]
-fn a_first_row_that_spells_the_names_is_not_lost() {
-    let (table, rows) = (table(&[], &[]), vec![["B", "a", "c"].map(|value| Some(value.to_owned())).to_vec()]);
-    assert_eq!(table.read(&table.write(&rows).unwrap()).unwrap(), rows);
+fn rows_that_look_like_a_header_or_title_are_not_lost() {
+    for text in ["B a c", "a b x", "sep=  ", "title  \nb a c"] {
+        let row = |line: &str| line.split(' ').map(|value| Some(value.to_owned())).collect();
+        let (table, rows) = (table(&[], &[]), text.lines().map(row).collect());
+        assert_eq!(table.read(&table.write(&rows).unwrap()).unwrap(), rows);
+    }
 }
 
 /// The default dialect for regular text, a byte at a time, sharing no code with the readers.

@@ -7,7 +7,7 @@ use wide::u8x16;
 
 use super::CsvTable;
 use super::dialect::Dialect;
-use super::header::named_fields;
+use super::header::needs_header;
 use crate::error::{Result, failed};
 use crate::format::Encoder;
 use crate::format::text::{Printer, Shape, Style, encode_charset, excerpt, load};
@@ -30,23 +30,20 @@ impl CsvEncoder {
         Self { table, has_started: false }
     }
 
-    /// Writes the lines that reading passes over. A first row that looks like a header gets a real one before it.
-    fn start(&self, printers: &mut [Printer<'_>], fields: &Fields<'_>, out: &mut Vec<u8>) -> Result<()> {
+    /// Writes the lines that reading passes over. Rows that would be taken for them get a real header before them.
+    fn start(&self, printers: &mut [Printer<'_>], rows: usize, fields: &Fields<'_>, out: &mut Vec<u8>) -> Result<()> {
         let (table, columns) = (&self.table, &self.table.text.columns);
         out.resize(out.len() + usize::from(table.skip_lines), b'\n');
-        let first_value = |printer: &mut Printer<'_>| {
+        let value = |printer: &mut Printer<'_>, row: usize| {
             let mut text = Vec::new();
-            fields.plain(printer, 0, &mut text).ok();
+            fields.plain(printer, row, &mut text).ok();
             String::from_utf8_lossy_owned(text)
         };
-        let looks_like_header = || {
-            let first_row: Vec<String> = printers.iter_mut().map(first_value).collect();
-            named_fields(columns, &first_row).iter().all(Option::is_some)
-        };
+        let records = (0..rows).map(|row| printers.iter_mut().map(|printer| value(printer, row)).collect());
         if columns.is_empty() {
             return if table.header == Some(true) { fields.write_empty_record(out) } else { Ok(()) };
         }
-        if table.header.unwrap_or_else(looks_like_header) {
+        if table.header.unwrap_or_else(|| needs_header(table, records)) {
             for (index, column) in columns.iter().enumerate() {
                 let start = out.len();
                 out.extend_from_slice(column.name.as_bytes());
@@ -66,7 +63,7 @@ impl Encoder for CsvEncoder {
         let mut printers: Vec<_> = columns.map(|(array, c)| Printer::new(array, &c.data_type.kind, style)).collect();
         let (fields, width) = (Fields::new(&table.dialect), printers.len());
         if batch.num_rows() > 0 && !std::mem::replace(&mut self.has_started, true) {
-            self.start(&mut printers, &fields, out)?;
+            self.start(&mut printers, batch.num_rows(), &fields, out)?;
         }
         for row in 0..batch.num_rows() {
             for (index, printer) in printers.iter_mut().enumerate() {

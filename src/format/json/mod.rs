@@ -1,6 +1,8 @@
-//! The `json` format, one object a line, and the change logs that are written in it.
+//! The `json` format, and the change logs that are written in it.
 
+mod bounds;
 mod changelog;
+mod keys;
 mod metadata;
 mod records;
 mod scan;
@@ -11,9 +13,9 @@ mod write;
 
 use std::sync::Arc;
 
+use changelog::Changelog;
 pub(super) use changelog::Envelope;
-use changelog::{Changelog, Changes};
-use records::{JsonRecords, Objects};
+use records::JsonRecords;
 use syntax::JsonSyntax;
 use write::{JsonEncoder, JsonStyle};
 
@@ -45,7 +47,8 @@ impl Format for Json {
             table.columns.push(RowField::new("change", TypeKind::TinyInt.not_null()));
         }
         let style = Arc::new(JsonStyle::new(context, self.0)?);
-        Ok(Arc::new(JsonCodec { table, needs_every_field, required, changelog: changelog.map(Arc::new), style }))
+        let table = JsonTable { text: table, needs_every_field, required, changelog: changelog.map(Arc::new), style };
+        Ok(Arc::new(JsonCodec(Arc::new(table))))
     }
 }
 
@@ -60,8 +63,8 @@ fn fits(kind: &TypeKind) -> bool {
 }
 
 #[derive(Debug)]
-struct JsonCodec {
-    table: TextTable,
+struct JsonTable {
+    text: TextTable,
     needs_every_field: bool,
     /// The columns that every object must have. Those that a mock reads in place of metadata are not among them.
     required: Vec<usize>,
@@ -69,30 +72,37 @@ struct JsonCodec {
     style: Arc<JsonStyle>,
 }
 
+impl JsonTable {
+    /// The columns that the files hold.
+    fn stored(&self) -> &[RowField] {
+        &self.text.columns[..self.text.columns.len() - usize::from(self.changelog.is_some())]
+    }
+}
+
+#[derive(Debug)]
+struct JsonCodec(Arc<JsonTable>);
+
 fn text_file(file: &InputFile) -> TextFile {
     TextFile { file: file.clone(), charset: Some(encoding_rs::UTF_8), record_limit: LINE_LIMIT }
 }
 
 impl Codec for JsonCodec {
     fn read(&self, file: &InputFile, request: &Arc<ReadRequest>) -> Result<Batches> {
-        let stored = self.table.columns.len() - usize::from(self.is_changelog());
-        let needed = request.needed_columns();
-        let objects = Objects::new(&self.table.columns[..stored], &needed, &self.required);
-        let changes = self.changelog.clone().map(|changelog| Changes::new(changelog, &needed));
-        let records = JsonRecords { objects, changes };
-        let syntax = Arc::new(JsonSyntax { needs_every_field: self.needs_every_field });
-        Ok(self.table.read(text_file(file).open()?, Box::new(records), &(syntax as _), request))
+        let checks_keys = file.range().start == 0 && !self.0.stored().is_empty();
+        let records = JsonRecords::new(&self.0, &request.needed_columns(), checks_keys);
+        let syntax = Arc::new(JsonSyntax { needs_every_field: self.0.needs_every_field });
+        Ok(self.0.text.read(text_file(file).open()?, Box::new(records), &(syntax as _), request))
     }
 
     fn encoder(&self) -> Result<Box<dyn Encoder>> {
-        if self.changelog.as_ref().is_some_and(|changelog| changelog.has_schema) {
+        if self.0.changelog.as_ref().is_some_and(|changelog| changelog.has_schema) {
             return Err(unsupported!("Writing with 'debezium-json.schema-include'"));
         }
-        Ok(Box::new(JsonEncoder(Arc::clone(&self.style))))
+        Ok(Box::new(JsonEncoder(Arc::clone(&self.0.style))))
     }
 
     fn record_start(&self, file: &InputFile, offset: u64) -> Result<Option<u64>> {
-        text_file(file).line_start(offset)
+        bounds::record_start(&text_file(file), offset)
     }
 
     fn applies_filters(&self) -> bool {
@@ -100,6 +110,6 @@ impl Codec for JsonCodec {
     }
 
     fn is_changelog(&self) -> bool {
-        self.changelog.is_some()
+        self.0.changelog.is_some()
     }
 }

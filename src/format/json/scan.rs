@@ -8,7 +8,7 @@ use wide::u8x16;
 use crate::format::text::{Cell, load};
 
 /// Deeper values are refused, as Jackson refuses them.
-const MAX_DEPTH: usize = 1000;
+pub(super) const MAX_DEPTH: usize = 1000;
 
 #[inline(always)]
 pub(super) fn byte(text: &[u8], at: usize) -> u8 {
@@ -16,7 +16,7 @@ pub(super) fn byte(text: &[u8], at: usize) -> u8 {
 }
 
 #[inline(always)]
-pub(super) fn skip_spaces(text: &[u8], mut at: usize) -> usize {
+fn skip_spaces(text: &[u8], mut at: usize) -> usize {
     while matches!(byte(text, at), b' ' | b'\t' | b'\r') {
         at += 1;
     }
@@ -25,7 +25,7 @@ pub(super) fn skip_spaces(text: &[u8], mut at: usize) -> usize {
 
 /// The end of the string whose opening quote is at `at`.
 #[inline(always)]
-fn string_end(text: &[u8], mut at: usize) -> Option<usize> {
+pub(super) fn string_end(text: &[u8], mut at: usize) -> Option<usize> {
     at += 1;
     loop {
         let bytes = u8x16::from_array(load(text, at));

@@ -1,7 +1,7 @@
 //! The scanner and the writer against `serde_json`.
 
 use proptest::prelude::*;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::Json;
 use crate::format::testing::{Rows, StringTable};
@@ -22,7 +22,8 @@ fn object() -> impl Strategy<Value = Value> {
     let nested = move |value: BoxedStrategy<Value>| {
         prop_oneof![prop::collection::vec(value.clone(), 0..4).prop_map(Value::from), object(value)]
     };
-    object(leaf.prop_recursive(3, 12, 3, nested).boxed())
+    let is_of_table = |object: &Value| COLUMNS.iter().any(|key| object.get(key).is_some()) || *object == json!({});
+    object(leaf.prop_recursive(3, 12, 3, nested).boxed()).prop_filter("it has only other keys", is_of_table)
 }
 
 fn expected(objects: &[Value]) -> Rows {
@@ -56,7 +57,38 @@ proptest! {
 
 #[test]
 fn very_deep_nesting_is_refused() {
-    let nested = |depth: usize| format!("{{\"b\":{}{}}}", "[".repeat(depth), "]".repeat(depth));
+    let nested = |depth: usize| format!("{{\"a\":{}{}}}", "[".repeat(depth), "]".repeat(depth));
     assert_eq!(table(&[]).read(nested(1000).as_bytes()).unwrap().len(), 1);
     assert!(table(&[]).read(nested(100_000).as_bytes()).is_err());
+}
+
+proptest! {
+    #[test]
+    fn arrays_and_objects_may_span_lines(objects in prop::collection::vec(object(), 0..9), cut in 0..900_usize) {
+        let (table, rows, array) = (table(&[]), expected(&objects), Value::from(objects.clone()));
+        let indented: String = objects.iter().map(|object| format!("{object:#}\n")).collect();
+        let one_a_line = objects.iter().map(Value::to_string).collect::<Vec<_>>().join(",\n");
+        for text in [array.to_string(), format!("{array:#}").replace('\n', "\r\n"), indented, format!("[{one_a_line}]")] {
+            prop_assert_eq!(&table.read(text.as_bytes()).unwrap(), &rows);
+            prop_assert!(table.read_split(text.as_bytes(), cut).is_none_or(|split| split == rows));
+        }
+    }
+
+    #[test]
+    fn broken_text_gives_the_same_rows_however_it_is_split(text in r#"(\{"a":1\}|\{"a":|[\[\]{},"]|\n|\n|  ){0,120}"#) {
+        let table = table(&[("ignore-parse-errors", "true")]);
+        let text = format!("{{\"a\":0}}\n{text}");
+        let whole = table.read(text.as_bytes()).unwrap();
+        for offset in (0..text.len()).step_by(7) {
+            prop_assert!(table.read_split(text.as_bytes(), offset).is_none_or(|rows| rows == whole), "at {offset}");
+        }
+    }
+}
+
+#[test]
+fn lines_and_indented_objects_can_be_split() {
+    for record in ["{\"a\":1}\r\n", "[{\"a\":1}]\n\n", "{\n\"a\": [\n{},\n{}\n]\n}\n"] {
+        let text = record.repeat(50);
+        assert_eq!(table(&[]).read_split(text.as_bytes(), 100).map(|rows| rows.len()), Some(50));
+    }
 }

@@ -1,23 +1,24 @@
 //! The `parquet` format.
 
+mod footer;
+mod leaves;
 mod pages;
 mod prune;
 mod read;
+mod timestamps;
+mod write;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::parquet::arrow::ArrowWriter;
-use datafusion::parquet::arrow::arrow_writer::ArrowWriterOptions;
-use datafusion::parquet::basic::Compression;
-use datafusion::parquet::errors::ParquetError;
+use datafusion::arrow::datatypes::TimeUnit;
+use datafusion::parquet::basic::{Compression, Encoding};
 use datafusion::parquet::file::properties::{WriterProperties, WriterVersion};
-use pages::{read_metadata, start_of};
+use footer::{read_metadata, start_of};
 
 use super::typed_files::TypedTable;
 use super::{Batches, Codec, Encoder, Format, FormatContext, InputFile, Options, ReadRequest};
-use crate::error::{Error, Result, failed};
+use crate::error::{Error, Result};
 
 /// A row group is held in memory until it is complete, and copied once then.
 const ROW_GROUP_BYTES: u64 = 7 << 20;
@@ -47,11 +48,13 @@ impl Format for Parquet {
     fn codec(&self, context: &FormatContext<'_>) -> Result<Arc<dyn Codec>> {
         let options = &context.options;
         options.ignore(&TUNING_OPTIONS);
-        options.choice("timestamp.time.unit", &[("millis", ()), ("micros", ()), ("nanos", ())])?;
-        options.flag("write.int64.timestamp")?;
+        let units =
+            [("millis", TimeUnit::Millisecond), ("micros", TimeUnit::Microsecond), ("nanos", TimeUnit::Nanosecond)];
+        let unit = options.choice("timestamp.time.unit", &units)?.unwrap_or(TimeUnit::Microsecond);
         Ok(Arc::new(ParquetCodec {
             table: TypedTable::new(context, "Parquet")?,
-            int96_is_utc: options.flag("utc-timezone")?.unwrap_or(false),
+            is_utc: options.flag("utc-timezone")?.unwrap_or(false),
+            int64_unit: options.flag("write.int64.timestamp")?.unwrap_or(false).then_some(unit),
             properties: writer_properties(options)?,
         }))
     }
@@ -75,32 +78,44 @@ fn writer_properties(options: &Options) -> Result<WriterProperties> {
         .set_compression(options.choice("compression", &compressions)?.unwrap_or(Compression::SNAPPY))
         .set_writer_version(options.choice("writer.version", &versions)?.unwrap_or(first))
         .set_dictionary_enabled(options.flag("enable.dictionary")?.unwrap_or(true))
+        // Flink cannot read the delta encodings, which the second version would choose.
+        .set_encoding(Encoding::PLAIN)
         .set_max_row_group_bytes(Some(size("block.size", ROW_GROUP_BYTES)?))
         .set_data_page_size_limit(size("page.size", PAGE_BYTES)?)
         .set_dictionary_page_size_limit(size("dictionary.page.size", 256 << 10)?)
         .set_write_batch_size(512)
-        .set_coerce_types(true)
         .build())
 }
 
 #[derive(Debug)]
 struct ParquetCodec {
     table: TypedTable,
-    /// If not, an `INT96` is the instant at which the machine's clock shows the timestamp, as Flink writes it.
-    int96_is_utc: bool,
+    /// Whether timestamps are stored as they are, whatever the machine's time zone.
+    is_utc: bool,
+    /// The unit of timestamps, unless they are written as `INT96`.
+    int64_unit: Option<TimeUnit>,
     properties: WriterProperties,
+}
+
+/// The library panics on some damaged pages, where the statement should only fail.
+fn guarded<T>(file: &InputFile, call: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| Err(file.unreadable("it is damaged.")))
 }
 
 impl Codec for ParquetCodec {
     fn read(&self, file: &InputFile, request: &Arc<ReadRequest>) -> Result<Batches> {
-        if file.size() == 0 { Ok(Box::new(std::iter::empty())) } else { read::batches(self, file, request) }
+        if file.size() == 0 {
+            return Ok(Box::new(std::iter::empty()));
+        }
+        let (mut batches, file) = (Some(guarded(file, || read::batches(self, file, request))?), file.clone());
+        Ok(Box::new(std::iter::from_fn(move || {
+            let next = guarded(&file, || batches.as_mut().and_then(Iterator::next).transpose());
+            next.inspect_err(|_| batches = None).transpose()
+        })))
     }
 
     fn encoder(&self) -> Result<Box<dyn Encoder>> {
-        let schema = self.table.file_schema(Clone::clone);
-        let options = ArrowWriterOptions::new().with_properties(self.properties.clone()).with_skip_arrow_metadata(true);
-        let writer = ArrowWriter::try_new_with_options(Vec::new(), Arc::clone(&schema), options).map_err(unwritable)?;
-        Ok(Box::new(ParquetEncoder { table: self.table.clone(), schema, writer }))
+        Ok(Box::new(write::ParquetEncoder::new(self)?))
     }
 
     fn record_start(&self, file: &InputFile, offset: u64) -> Result<Option<u64>> {
@@ -114,47 +129,5 @@ impl Codec for ParquetCodec {
 
     fn applies_filters(&self) -> bool {
         true
-    }
-}
-
-fn unwritable(error: ParquetError) -> Error {
-    failed!("Cannot write Parquet: {error}")
-}
-
-struct ParquetEncoder {
-    table: TypedTable,
-    schema: SchemaRef,
-    writer: ArrowWriter<Vec<u8>>,
-}
-
-impl ParquetEncoder {
-    /// The writer counts its own offsets, so it can be given another buffer for each call.
-    fn writing_to<T>(
-        &mut self,
-        out: &mut Vec<u8>,
-        call: impl FnOnce(&mut ArrowWriter<Vec<u8>>) -> Result<T, ParquetError>,
-    ) -> Result<()> {
-        out.append(self.writer.inner_mut());
-        std::mem::swap(self.writer.inner_mut(), out);
-        let outcome = call(&mut self.writer);
-        std::mem::swap(self.writer.inner_mut(), out);
-        outcome.map(drop).map_err(unwritable)
-    }
-}
-
-impl Encoder for ParquetEncoder {
-    fn write(&mut self, batch: &RecordBatch, out: &mut Vec<u8>) -> Result<()> {
-        let batch = self.table.exported(batch, &self.schema)?;
-        self.writing_to(out, |writer| writer.write(&batch))
-    }
-
-    fn finish(&mut self, out: &mut Vec<u8>) -> Result<()> {
-        self.writing_to(out, ArrowWriter::finish)
-    }
-
-    fn memory(&self) -> usize {
-        /// What the writer leaves out of its own count, such as the tables of its compressor.
-        const PER_COLUMN: usize = 32 << 10;
-        self.writer.memory_size() + PER_COLUMN * self.schema.fields().len()
     }
 }

@@ -1,39 +1,16 @@
 //! Gives the Parquet reader its bytes a page at a time, so that no row group is ever in memory whole.
 
 use std::io::{self, Read};
-use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use datafusion::parquet::errors::ParquetError;
-use datafusion::parquet::file::metadata::{
-    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
-};
+use datafusion::parquet::file::metadata::ColumnChunkMetaData;
 use datafusion::parquet::file::reader::{ChunkReader, Length};
 use parking_lot::Mutex;
 
-use crate::error::Result;
+use super::footer::range_of;
 use crate::format::InputFile;
-
-pub(super) fn read_metadata(file: &InputFile) -> Result<ParquetMetaData> {
-    let footer = Pages::new(file, []);
-    let metadata = ParquetMetaDataReader::new().parse_and_finish(&footer).map_err(|error| file.unreadable(error))?;
-    let mut chunks = metadata.row_groups().iter().flat_map(RowGroupMetaData::columns);
-    if chunks.all(|chunk| range_of(chunk).is_some_and(|range| range.end <= file.size())) {
-        return Ok(metadata);
-    }
-    Err(file.unreadable("a column lies outside the file."))
-}
-
-fn range_of(chunk: &ColumnChunkMetaData) -> Option<Range<u64>> {
-    let start = u64::try_from(chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset())).ok()?;
-    Some(start..start + u64::try_from(chunk.compressed_size()).ok()?)
-}
-
-/// The offset that decides which split a row group belongs to.
-pub(super) fn start_of(group: &RowGroupMetaData) -> u64 {
-    group.columns().first().and_then(range_of).map_or(0, |range| range.start)
-}
 
 /// The bytes of a file, with those last fetched for each column chunk.
 #[derive(Clone)]

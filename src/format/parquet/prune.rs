@@ -4,22 +4,25 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, BooleanArray, UInt64Array};
+use datafusion::arrow::compute::nullif;
+use datafusion::arrow::datatypes::DataType;
 use datafusion::common::pruning::PruningStatistics;
 use datafusion::common::{Column, ScalarValue};
-use datafusion::parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use datafusion::parquet::arrow::arrow_reader::statistics::StatisticsConverter;
-use datafusion::parquet::basic::Type as Physical;
-use datafusion::parquet::file::metadata::RowGroupMetaData;
+use datafusion::parquet::basic::{ColumnOrder, ConvertedType, LogicalType, SortOrder, Type as Physical};
+use datafusion::parquet::file::metadata::{FileMetaData, RowGroupMetaData};
 use datafusion::physical_optimizer::pruning::PruningPredicateBuilder;
 
-use crate::format::typed_files::{Matched, conform};
+use super::read::Groups;
+use super::timestamps::{Clock, machine_zone};
+use crate::format::typed_files::conform;
 use crate::types::TypeKind;
 
 /// For each row group, whether it may have a row that meets the filters.
-pub(super) fn possible_groups(metadata: &ArrowReaderMetadata, matched: &Matched) -> Vec<bool> {
-    let statistics = Statistics { metadata, matched, groups: metadata.metadata().row_groups() };
+pub(super) fn possible_groups(file: &Groups) -> Vec<bool> {
+    let statistics = Statistics { file, groups: file.metadata.metadata().row_groups() };
     let mut possible = vec![true; statistics.groups.len()];
-    for filter in &matched.request.filters {
+    for filter in &file.matched.request.filters {
         let predicate = PruningPredicateBuilder::new()
             .with_file_schema(Arc::clone(&filter.schema))
             .try_build(Arc::clone(&filter.predicate));
@@ -29,35 +32,74 @@ pub(super) fn possible_groups(metadata: &ArrowReaderMetadata, matched: &Matched)
     possible
 }
 
+/// Whether the bounds of a chunk were found in the order in which we compare its values.
+fn has_sound_bounds(file: &FileMetaData, group: &RowGroupMetaData, leaf: usize) -> bool {
+    let (stored, chunk) = (file.schema_descr().column(leaf), group.column(leaf));
+    let (physical, logical, converted) = (stored.physical_type(), stored.logical_type_ref(), stored.converted_type());
+    let order = ColumnOrder::sort_order_for_type(logical, converted, physical);
+    // Old writers compared everything as signed, and bytes one by one.
+    let follows_type = file.column_order(leaf) == ColumnOrder::TYPE_DEFINED_ORDER(order)
+        && order != SortOrder::UNDEFINED
+        && chunk.statistics().is_some_and(|statistics| !statistics.is_min_max_deprecated());
+    match physical {
+        // The bounds of floats leave out NaN, and those of INT96 are in no defined order.
+        Physical::FLOAT | Physical::DOUBLE | Physical::INT96 => false,
+        _ if logical == Some(&LogicalType::Float16) => false,
+        // As text, the bounds would be read as their bare bytes.
+        _ if logical == Some(&LogicalType::Uuid) => false,
+        Physical::BOOLEAN => true,
+        Physical::INT32 | Physical::INT64 => follows_type || order == SortOrder::SIGNED,
+        // Several writers got decimals of varying length wrong, and that of C++ all of them until it took Arrow's name.
+        Physical::BYTE_ARRAY if converted == ConvertedType::DECIMAL => false,
+        _ if converted == ConvertedType::DECIMAL => {
+            follows_type && !file.created_by().is_some_and(|writer| writer.starts_with("parquet-cpp version"))
+        }
+        _ => follows_type,
+    }
+}
+
 struct Statistics<'a> {
-    metadata: &'a ArrowReaderMetadata,
-    matched: &'a Matched,
+    file: &'a Groups,
     groups: &'a [RowGroupMetaData],
 }
 
 impl Statistics<'_> {
     fn of(&self, column: &Column) -> Option<(StatisticsConverter<'_>, &TypeKind)> {
-        let index = self.matched.columns.iter().position(|declared| declared.name == column.name)?;
-        let (schema, stored) = (self.metadata.schema(), self.metadata.parquet_schema());
-        let converter =
-            StatisticsConverter::try_new(schema.field(self.matched.sources[index]?).name(), schema, stored).ok()?;
-        // The bounds of floats leave out NaN, and those of INT96 are in no defined order.
-        let physical = stored.column(converter.parquet_column_index()?).physical_type();
-        let is_ordered = !matches!(physical, Physical::FLOAT | Physical::DOUBLE | Physical::INT96);
-        is_ordered
-            .then(|| (converter.with_missing_null_counts_as_zero(false), &self.matched.columns[index].data_type.kind))
+        let Groups { metadata, matched, .. } = self.file;
+        let index = matched.columns.iter().position(|declared| declared.name == column.name)?;
+        let (schema, stored) = (metadata.schema(), metadata.parquet_schema());
+        let converter = StatisticsConverter::try_new(schema.field(matched.sources[index]?).name(), schema, stored);
+        Some((converter.ok()?.with_missing_null_counts_as_zero(false), &matched.columns[index].data_type.kind))
+    }
+
+    /// The lower or upper bound in each row group, and NULL where it cannot be trusted.
+    fn bounds(&self, column: &Column, are_upper: bool) -> Option<ArrayRef> {
+        let ((converter, kind), file) = (self.of(column)?, self.file.metadata.metadata().file_metadata());
+        let leaf = converter.parquet_column_index()?;
+        let is_unsound: Vec<bool> = self.groups.iter().map(|group| !has_sound_bounds(file, group, leaf)).collect();
+        if !is_unsound.contains(&false) {
+            return None;
+        }
+        let all =
+            if are_upper { converter.row_group_maxes(self.groups) } else { converter.row_group_mins(self.groups) };
+        let mut bounds = nullif(&all.ok()?, &is_unsound.into()).ok()?;
+        if matches!(bounds.data_type(), DataType::Timestamp(..)) {
+            let clock = self.file.clock(&file.schema_descr().column(leaf), kind);
+            // Where summer time ends, a later instant shows an earlier time.
+            let keeps_order = clock == Clock::Utc || machine_zone().is_always_utc();
+            bounds = clock.read(&bounds).ok().filter(|_| keeps_order)?;
+        }
+        conform(&bounds, kind).ok()
     }
 }
 
 impl PruningStatistics for Statistics<'_> {
     fn min_values(&self, column: &Column) -> Option<ArrayRef> {
-        let (converter, kind) = self.of(column)?;
-        conform(&converter.row_group_mins(self.groups).ok()?, kind).ok()
+        self.bounds(column, false)
     }
 
     fn max_values(&self, column: &Column) -> Option<ArrayRef> {
-        let (converter, kind) = self.of(column)?;
-        conform(&converter.row_group_maxes(self.groups).ok()?, kind).ok()
+        self.bounds(column, true)
     }
 
     fn num_containers(&self) -> usize {

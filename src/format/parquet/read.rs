@@ -1,74 +1,76 @@
 //! Reads the row groups of a split.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, AsArray, Decimal128Array, RecordBatch};
-use datafusion::arrow::compute::binary;
-use datafusion::arrow::datatypes::{DataType, Schema, TimeUnit, TimestampMillisecondType, TimestampNanosecondType};
+use datafusion::arrow::array::{ArrayRef, RecordBatch};
+use datafusion::arrow::datatypes::{DataType, Schema, TimeUnit};
 use datafusion::parquet::arrow::ProjectionMask;
 use datafusion::parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
 };
-use datafusion::parquet::basic::Type as Physical;
+use datafusion::parquet::basic::{LogicalType, Type as Physical};
 use datafusion::parquet::errors::ParquetError;
+use datafusion::parquet::file::metadata::ColumnChunkMetaData;
+use datafusion::parquet::schema::types::ColumnDescriptor;
 
 use super::ParquetCodec;
-use super::pages::{Pages, read_metadata, start_of};
+use super::footer::{read_metadata, start_of};
+use super::leaves::{map_leaf_arrays, text_bytes};
+use super::pages::Pages;
 use super::prune::possible_groups;
-use crate::cast::cast_array;
+use super::timestamps::{Clock, FLINK_SCHEMA, unwrapped};
 use crate::error::Result;
-use crate::format::typed_files::{MACHINE_CLOCK, Matched, machine_zone, map_leaves};
-use crate::format::{Batches, InputFile, ReadRequest};
+use crate::format::typed_files::{Matched, map_leaves, uuid_text};
+use crate::format::{BATCH_BYTES, Batches, InputFile, ReadRequest};
 use crate::types::{TypeKind, timestamp};
 
-/// About the most memory that a batch takes.
-const BATCH_BYTES: i64 = 8 << 20;
-
 pub(super) fn batches(codec: &ParquetCodec, file: &InputFile, request: &Arc<ReadRequest>) -> Result<Batches> {
+    let footer = read_metadata(file)?;
+    // An empty data frame is often saved with no columns.
+    if footer.file_metadata().num_rows() == 0 {
+        return Ok(Box::new(std::iter::empty()));
+    }
     let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-    let stored =
-        ArrowReaderMetadata::try_new(Arc::new(read_metadata(file)?), options).map_err(|e| file.unreadable(e))?;
+    let stored = ArrowReaderMetadata::try_new(Arc::new(footer), options).map_err(|error| file.unreadable(error))?;
     let matched = codec.table.matched(file, stored.schema().fields(), request)?;
     let has_int96 = stored.parquet_schema().columns().iter().any(|leaf| leaf.physical_type() == Physical::INT96);
-    let wants_nanos = matched.columns.iter().any(|column| {
+    let wants_nanos = request.needed_columns().into_iter().any(|column| {
         let mut is_wide = false;
-        map_leaves(&column.data_type.kind.storage(), &mut |leaf| {
+        map_leaves(&matched.columns[column].data_type.kind.storage(), &mut |leaf| {
             is_wide |= *leaf == timestamp::WIDE;
             leaf.clone()
         });
         is_wide
     });
-    let with_unit = |unit| with_types(&stored, unit, codec.int96_is_utc).map_err(|error| file.unreadable(error));
-    // In nanoseconds, times far from 1970 wrap round. A second reading in milliseconds tells by how much.
+    let with_unit = |unit| with_types(&stored, unit).map_err(|error| file.unreadable(error));
     let (metadata, coarse) = match has_int96 && wants_nanos {
         true => (with_unit(TimeUnit::Nanosecond)?, Some(with_unit(TimeUnit::Millisecond)?)),
         false => (with_unit(TimeUnit::Microsecond)?, None),
     };
+    let mask = ProjectionMask::roots(metadata.parquet_schema(), matched.read.iter().copied());
+    let reader = Arc::new(Groups { metadata, coarse, mask, matched, is_utc: codec.is_utc });
 
     let (mut groups, mut position) = (Vec::new(), 0_i64);
-    let verdicts = possible_groups(&metadata, &matched);
-    for (index, (group, is_possible)) in metadata.metadata().row_groups().iter().zip(verdicts).enumerate() {
+    let verdicts = possible_groups(&reader);
+    for (index, (group, is_possible)) in reader.metadata.metadata().row_groups().iter().zip(verdicts).enumerate() {
         if is_possible && group.num_rows() > 0 && file.range().contains(&start_of(group)) {
             groups.push((index, position));
         }
-        position = position.saturating_add(group.num_rows());
+        position += group.num_rows();
     }
-    let reader = Arc::new(Groups { metadata, coarse, matched });
     Ok(Box::new(groups.into_iter().flat_map(move |(group, position)| -> Batches {
         Arc::clone(&reader).read(group, position).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
     })))
 }
 
-/// Asks the reader for string views, and for `INT96` in a unit.
-fn with_types(
-    stored: &ArrowReaderMetadata,
-    int96: TimeUnit,
-    is_utc: bool,
-) -> Result<ArrowReaderMetadata, ParquetError> {
+/// Asks the reader for `INT96` in a unit, and for views, which leave the values of a dictionary where they are.
+fn with_types(stored: &ArrowReaderMetadata, int96: TimeUnit) -> Result<ArrowReaderMetadata, ParquetError> {
     let mut leaves = stored.parquet_schema().columns().iter().map(|leaf| leaf.physical_type());
     let mut change = |leaf: &DataType| match (leaves.next(), leaf) {
-        (Some(Physical::INT96), _) => DataType::Timestamp(int96, (!is_utc).then(|| MACHINE_CLOCK.into())),
+        (Some(Physical::INT96), DataType::Timestamp(..)) => DataType::Timestamp(int96, None),
         (_, DataType::Utf8) => DataType::Utf8View,
+        (_, DataType::Binary) => DataType::BinaryView,
         _ => leaf.clone(),
     };
     let fields = stored.schema().fields().iter();
@@ -78,62 +80,100 @@ fn with_types(
     ArrowReaderMetadata::try_new(Arc::clone(stored.metadata()), options)
 }
 
-struct Groups {
-    metadata: ArrowReaderMetadata,
+/// About the memory that a chunk's values take. Runs and dictionaries store many values in few bytes.
+fn decoded_size(chunk: &ColumnChunkMetaData) -> i64 {
+    let width = i64::from(chunk.column_descr().type_length()).max(8);
+    chunk.uncompressed_size().max(chunk.num_values().saturating_mul(width))
+}
+
+/// Cuts some rows of a batch into runs that each have a bounded amount of text, or one row.
+fn cut_by_bytes(batch: &RecordBatch, rows: Range<usize>, runs: &mut Vec<Range<usize>>) {
+    let bytes: u64 = batch.columns().iter().map(|column| text_bytes(column, rows.clone())).sum();
+    if rows.len() <= 1 || bytes <= 2 * BATCH_BYTES as u64 {
+        return runs.push(rows);
+    }
+    let middle = rows.start.midpoint(rows.end);
+    cut_by_bytes(batch, rows.start..middle, runs);
+    cut_by_bytes(batch, middle..rows.end, runs);
+}
+
+/// One file, ready for its row groups to be read.
+pub(super) struct Groups {
+    pub metadata: ArrowReaderMetadata,
+    /// The same with `INT96` in milliseconds, if `metadata` has it in nanoseconds.
     coarse: Option<ArrowReaderMetadata>,
-    matched: Matched,
+    mask: ProjectionMask,
+    pub matched: Matched,
+    is_utc: bool,
 }
 
 impl Groups {
+    /// How to read one of the file's timestamp columns as a type.
+    pub(super) fn clock(&self, stored: &ColumnDescriptor, kind: &TypeKind) -> Clock {
+        match kind {
+            _ if self.is_utc => Clock::Utc,
+            _ if self.metadata.parquet_schema().name() == FLINK_SCHEMA => Clock::Java,
+            // Hive and Spark store true instants in it.
+            TypeKind::Timestamp(_) if stored.physical_type() == Physical::INT96 => Clock::Machine,
+            _ => Clock::Utc,
+        }
+    }
+
     fn open(&self, metadata: &ArrowReaderMetadata, index: usize) -> Result<ParquetRecordBatchReader> {
-        let (Matched { file, read, request, .. }, group) = (&self.matched, metadata.metadata().row_group(index));
-        let mask = ProjectionMask::roots(metadata.parquet_schema(), read.iter().copied());
-        let chunks =
-            group.columns().iter().enumerate().filter(|(leaf, _)| mask.leaf_included(*leaf)).map(|(_, chunk)| chunk);
-        let row_bytes =
-            chunks.clone().map(|chunk| chunk.uncompressed_size() / group.num_rows()).fold(1, i64::saturating_add);
+        let (Matched { file, request, .. }, group) = (&self.matched, metadata.metadata().row_group(index));
+        let chunks = group.columns().iter().enumerate();
+        let chunks = chunks.filter(|(leaf, _)| self.mask.leaf_included(*leaf)).map(|(_, chunk)| chunk);
+        let row_bytes = chunks.clone().map(|chunk| decoded_size(chunk) / group.num_rows()).fold(1, i64::saturating_add);
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(Pages::new(file, chunks), metadata.clone());
-        let rows = ((BATCH_BYTES / row_bytes.max(1)) as usize).min(request.batch_size).max(1);
-        let builder = builder.with_row_groups(vec![index]).with_projection(mask).with_batch_size(rows);
+        let rows = (BATCH_BYTES / row_bytes.max(1) as usize).min(request.batch_size).max(1);
+        let builder = builder.with_row_groups(vec![index]).with_projection(self.mask.clone()).with_batch_size(rows);
         builder.build().map_err(|error| file.unreadable(error))
     }
 
     fn read(self: Arc<Self>, group: usize, mut position: i64) -> Result<Batches> {
         let mut coarse = self.coarse.as_ref().map(|metadata| self.open(metadata, group)).transpose()?;
-        Ok(Box::new(self.open(&self.metadata, group)?.map(move |batch| {
+        Ok(Box::new(self.open(&self.metadata, group)?.flat_map(move |batch| -> Batches {
             let unreadable = |error| self.matched.file.unreadable(error);
-            let batch = batch.map_err(unreadable)?;
-            let arrays = match coarse.as_mut().and_then(Iterator::next) {
-                Some(coarse) => self.unwrapped(&batch, &coarse.map_err(unreadable)?)?,
-                None => batch.columns().to_vec(),
+            let restored = batch.map_err(unreadable).and_then(|batch| {
+                let coarse = coarse.as_mut().and_then(Iterator::next).transpose().map_err(unreadable)?;
+                Ok((self.restored(&batch, coarse.as_ref())?, batch))
+            });
+            let (arrays, batch) = match restored {
+                Ok(both) => both,
+                Err(error) => return Box::new(std::iter::once(Err(error))),
             };
+            let (reader, first, mut runs) = (Arc::clone(&self), position, Vec::new());
             position += batch.num_rows() as i64;
-            self.matched.batch(&arrays, position - batch.num_rows() as i64, batch.num_rows())
+            cut_by_bytes(&batch, 0..batch.num_rows(), &mut runs);
+            Box::new(runs.into_iter().map(move |run| {
+                let arrays: Vec<_> = arrays.iter().map(|array| array.slice(run.start, run.len())).collect();
+                reader.matched.batch(&arrays, first + run.start as i64, run.len())
+            }))
         })))
     }
 
-    /// The columns of a batch, with each `INT96` made whole from its two readings.
-    fn unwrapped(&self, fine: &RecordBatch, coarse: &RecordBatch) -> Result<Vec<ArrayRef>> {
-        let unwrap = |((fine, coarse), field): ((&ArrayRef, &ArrayRef), &usize)| -> Result<ArrayRef> {
-            let (Some(nanos), Some(millis)) = (
-                fine.as_primitive_opt::<TimestampNanosecondType>(),
-                coarse.as_primitive_opt::<TimestampMillisecondType>(),
-            ) else {
-                return Ok(Arc::clone(fine));
-            };
-            let join = |nanos: i64, millis: i64| {
-                i128::from(millis) * 1_000_000 + i128::from(nanos.wrapping_sub(millis.wrapping_mul(1_000_000)))
-            };
-            let whole: Decimal128Array = binary(nanos, millis, join)?;
-            let whole: ArrayRef = Arc::new(whole.with_data_type(timestamp::WIDE));
-            let column = self.matched.sources.iter().position(|source| *source == Some(*field));
-            let is_wall_clock =
-                column.is_some_and(|c| matches!(self.matched.columns[c].data_type.kind, TypeKind::Timestamp(_)));
-            match is_wall_clock && nanos.timezone() == Some(MACHINE_CLOCK) {
-                true => cast_array(&whole, &TypeKind::TimestampLtz(9), &TypeKind::Timestamp(9), machine_zone()),
-                false => Ok(whole),
+    /// The columns of a batch, with the meanings that Arrow's types leave out: clocks, far times and UUIDs.
+    fn restored(&self, batch: &RecordBatch, coarse: Option<&RecordBatch>) -> Result<Vec<ArrayRef>> {
+        let mut coarse_leaves = Vec::new();
+        for column in coarse.iter().flat_map(|coarse| coarse.columns()) {
+            map_leaf_arrays(column, None, &mut |leaf, _| Ok(Arc::clone(coarse_leaves.push_mut(Arc::clone(leaf)))))?;
+        }
+        let mut coarse_leaves = coarse_leaves.iter();
+        let stored = self.metadata.parquet_schema().columns().iter().enumerate();
+        let mut stored = stored.filter(|(leaf, _)| self.mask.leaf_included(*leaf)).map(|(_, stored)| stored);
+        let mut restore = |leaf: &ArrayRef, kind: Option<&TypeKind>| {
+            let (coarse, is_time) = (coarse_leaves.next(), matches!(leaf.data_type(), DataType::Timestamp(..)));
+            match stored.next().zip(kind) {
+                Some((stored, kind @ (TypeKind::Timestamp(_) | TypeKind::TimestampLtz(_)))) if is_time => {
+                    self.clock(stored, kind).read(&unwrapped(leaf, coarse.unwrap_or(leaf))?)
+                }
+                Some((stored, kind)) if kind.is_string() && stored.logical_type_ref() == Some(&LogicalType::Uuid) => {
+                    uuid_text(leaf)
+                }
+                _ => Ok(Arc::clone(leaf)),
             }
         };
-        fine.columns().iter().zip(coarse.columns()).zip(&self.matched.read).map(unwrap).collect()
+        let columns = batch.columns().iter().zip(self.matched.declared_types());
+        columns.map(|(column, kind)| map_leaf_arrays(column, Some(kind), &mut restore)).collect()
     }
 }

@@ -28,7 +28,7 @@ pub(crate) struct TextFile {
 
 /// Some text of a file. The last block always ends in a line feed.
 pub(crate) struct Block {
-    /// The text lies in `start..end`. Anything may be appended, and is dropped by [`Block::refill`].
+    /// The text lies in `start..end`. Anything may be appended, and is dropped by [`Block::move_on`].
     pub bytes: Vec<u8>,
     /// The first byte that has not been consumed.
     pub start: usize,
@@ -174,9 +174,20 @@ impl Block {
         }
     }
 
-    /// The end of the last whole line.
-    pub(crate) fn end_of_lines(&self) -> usize {
-        memchr::memrchr(b'\n', self.text()).map_or(self.start, |last| self.start + last + 1)
+    /// Records that start here or later wait for the next round, so a block that has grown for one long record does
+    /// not give all the short ones after it at once.
+    pub(crate) fn window_end(&self) -> usize {
+        self.end.min(self.start + BLOCK_SIZE)
+    }
+
+    /// Prepares the next round, after one that began at `start`. It gives false if there is no more to read.
+    pub(crate) fn move_on(&mut self, start: usize) -> Result<bool> {
+        let worth_a_round = if self.is_last { 1 } else { BLOCK_SIZE / 2 };
+        if self.start == start || self.text().len() < worth_a_round {
+            return self.refill();
+        }
+        self.bytes.truncate(FRONT + self.capacity + BACK);
+        Ok(true)
     }
 
     /// An error that names the file and the line of a place in `bytes`.

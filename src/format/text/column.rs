@@ -76,6 +76,21 @@ impl Column {
         }
     }
 
+    /// How many values even a NULL takes.
+    pub(crate) fn width(&self) -> usize {
+        if let Values::Row { fields, .. } = &self.values { fields.iter().map(Self::width).sum() } else { 1 }
+    }
+
+    /// How many values there are so far, with those inside others.
+    pub(crate) fn count(&self) -> usize {
+        match &self.values {
+            Values::Collection { parts, .. } | Values::Row { fields: parts, .. } => {
+                self.nulls.len() + parts.iter().map(Self::count).sum::<usize>()
+            }
+            _ => self.nulls.len(),
+        }
+    }
+
     /// Appends a value for each cell. It gives the indices of the NULLs, among them those that it added to `bad`.
     pub(crate) fn extend(&mut self, text: &mut Vec<u8>, cells: &mut [Cell], bad: &mut Vec<BadCell>) -> Vec<usize> {
         self.syntax.prepare(text, cells, &self.kind, bad);

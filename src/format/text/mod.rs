@@ -21,7 +21,11 @@ pub(crate) use faults::{Faults, Problem, excerpt};
 pub(crate) use printer::{Printer, Shape, Style};
 pub(crate) use reader::{Records, TextTable};
 
+use super::{BATCH_BYTES, VALUE_BYTES};
 use crate::types::{RowField, TypeKind};
+
+/// About the most values in a batch. Missing fields take memory but no text.
+pub(crate) const MOST_VALUES: usize = BATCH_BYTES / VALUE_BYTES;
 
 /// The place of a value in a buffer of text. No text starts at 0, so that start marks NULL.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

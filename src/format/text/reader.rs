@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, Int64Array, RecordBatch};
 
-use super::{Block, Cell, Column, Faults, Syntax};
+use super::{Block, Cell, Column, Faults, MOST_VALUES, Syntax};
 use crate::error::Result;
 use crate::format::{Batches, FormatContext, ReadRequest, Warnings, batch_of};
 use crate::java::Zone;
@@ -19,8 +19,9 @@ const CHECKED_ROWS: usize = 1000;
 
 /// Finds the rows and values of a format.
 pub(crate) trait Records: Send {
-    /// Consumes the whole records at the start of the block, and gives how many rows they hold.
-    fn index(&mut self, block: &mut Block, faults: &mut Faults) -> Result<usize>;
+    /// Consumes the whole records that start in the block's window, and gives how many rows they hold. It stops at
+    /// `most_rows` if their text does not bound their values.
+    fn index(&mut self, block: &mut Block, faults: &mut Faults, most_rows: usize) -> Result<usize>;
 
     /// A place in the block that lies on a row's first line, and rises from row to row.
     fn place(&self, row: usize) -> usize;
@@ -34,8 +35,8 @@ pub(crate) trait Records: Send {
 pub(crate) struct TextTable {
     pub columns: Vec<RowField>,
     pub ignores_errors: bool,
+    pub warnings: Warnings,
     zone: Zone,
-    warnings: Warnings,
 }
 
 impl TextTable {
@@ -65,6 +66,10 @@ impl TextTable {
         let is_checked = !request.filters.is_empty() && block.source.file.range().start == 0;
         // A filter counts the faults in the columns that only it reads.
         let checked = if self.ignores_errors { request.columns.clone() } else { request.needed_columns() };
+        let tested: Vec<Vec<Target>> =
+            request.filters.iter().map(|filter| filter.columns.iter().map(&mut tested).collect()).collect();
+        let given: Vec<Target> = request.columns.iter().map(|index| target(index, true)).collect();
+        let width: usize = tested.iter().flatten().chain(&given).map(|target| target.column.width()).sum();
         Box::new(Reader {
             checked: checked.iter().filter(|_| is_checked).map(|index| target(index, true)).collect(),
             rows_to_check: if is_checked { CHECKED_ROWS } else { 0 },
@@ -75,8 +80,9 @@ impl TextTable {
                 cells: Vec::new(),
                 faults: Faults { are_ignored: self.ignores_errors, ..Faults::default() },
             },
-            tested: request.filters.iter().map(|filter| filter.columns.iter().map(&mut tested).collect()).collect(),
-            given: request.columns.iter().map(|index| target(index, true)).collect(),
+            tested,
+            given,
+            most_rows: MOST_VALUES.div_ceil(width.max(1)),
             positions: Vec::new(),
             request: Arc::clone(request),
             warnings: self.warnings.clone(),
@@ -139,6 +145,8 @@ struct Reader {
     /// Takes the values of the first rows that the filters reject.
     checked: Vec<Target>,
     rows_to_check: usize,
+    /// How many rows fill a batch with values.
+    most_rows: usize,
     positions: Vec<i64>,
     request: Arc<ReadRequest>,
     warnings: Warnings,
@@ -153,7 +161,7 @@ impl Reader {
     /// Indexes the block and selects the rows that meet the filters. Each filter sees only what the last one left.
     fn select(&mut self) -> Result<()> {
         let rows = &mut self.rows;
-        let count = rows.records.index(&mut rows.block, &mut rows.faults)?;
+        let count = rows.records.index(&mut rows.block, &mut rows.faults, self.most_rows)?;
         rows.selected.clear();
         rows.selected.extend(0..count as u32);
         for (filter, targets) in self.request.filters.iter().zip(&mut self.tested) {
@@ -210,17 +218,20 @@ impl Reader {
     fn next_batch(&mut self) -> Result<RecordBatch> {
         let consumed = |block: &Block| block.offset_of(block.start);
         let (start, mut count) = (consumed(&self.rows.block), 0);
+        let most_rows = self.request.batch_size.min(self.most_rows);
         loop {
+            let round_start = self.rows.block.start;
             self.select()?;
             let (added, text) = (self.rows.selected.len(), consumed(&self.rows.block) - start);
             if count == 0 && !self.rows.block.is_last {
-                let expected = (added as u64 * TEXT_PER_BATCH / text.max(1)).min(self.request.batch_size as u64);
+                let expected = (added as u64 * TEXT_PER_BATCH / text.max(1)).min(most_rows as u64);
                 self.given.iter_mut().for_each(|target| target.column.reserve(expected as usize));
             }
             self.convert()?;
             count += added;
-            self.is_done = !self.rows.block.refill()?;
-            if self.is_done || count + added > self.request.batch_size || text >= TEXT_PER_BATCH {
+            self.is_done = !self.rows.block.move_on(round_start)?;
+            let values: usize = self.given.iter().map(|target| target.column.count()).sum();
+            if self.is_done || count + added > most_rows || text >= TEXT_PER_BATCH || values >= MOST_VALUES {
                 let mut arrays = finish(&mut self.given)?;
                 if self.request.positions {
                     arrays.push(Arc::new(Int64Array::from(std::mem::take(&mut self.positions))));

@@ -113,3 +113,108 @@ async fn the_name_of_that_partition_is_text_only_in_a_table_that_has_its_own() {
     space.rows("INSERT INTO own VALUES (1, '__HIVE_DEFAULT_PARTITION__')").await;
     assert_eq!(space.rows("SELECT tag FROM own").await, ["__HIVE_DEFAULT_PARTITION__"]);
 }
+
+/// The rows that a query gives on one file, or its error.
+async fn read_one(text: &str, columns: &str, options: &str, query: &str) -> Result<Vec<String>, String> {
+    let space = Workspace::new(1);
+    space.put("t/a", text);
+    space.table("t", columns, options).await;
+    space.try_rows(query).await.map_err(|error| error.to_string())
+}
+
+const PEOPLE: &str = "(name STRING, city STRING, mail STRING)";
+const STOCK: &str = "(id INT, item STRING, qty INT)";
+
+#[tokio::test]
+async fn a_header_that_does_not_fit_or_is_not_first_is_refused_with_its_cause() {
+    for (columns, text, cause) in [
+        (PEOPLE, "city,name,email\nParis,Ada,a@x\n", "line 1: the header has 'email' and has no 'mail'"),
+        (PEOPLE, "Name,City\nAda,Paris\n", "line 1: the header has no 'mail'"),
+        (STOCK, "id,item,amount\n1,bolt,5\n", "has 'amount' and has no 'qty'"),
+        (STOCK, "id,article,2024\n1,bolt,5\n", "has 'article' and has no 'item'"),
+        (STOCK, "No.,Article,In stock\n1,bolt,5\n", "'csv.header' = 'true'"),
+        (PEOPLE, "Report,,\n,,\nname,city,mail\nAda,Paris,a@x\n", "line 3: this is a header, and title lines"),
+        (PEOPLE, "Who,Where,How\nname,city,mail\nAda,Paris,a@x\n", "line 2: this is a header"),
+        (PEOPLE, "Report,,\n\nname,city,email\nAda,Paris,a@x\n", "line 3: this is a header"),
+        (STOCK, "sep=,\nStock, March\nid,item,qty\n1,bolt,5\n", "line 3: this is a header"),
+    ] {
+        let error = read_one(text, columns, "'csv'", "SELECT COUNT(*) FROM t").await.unwrap_err();
+        assert!(error.contains(cause), "{text}: {error}");
+    }
+}
+
+#[tokio::test]
+async fn csv_as_a_spreadsheet_saves_it_gives_the_clean_rows() {
+    for text in [
+        "sep=,\nname,city,mail\nAda,Paris,a@x\n",
+        "\u{feff}\"SEP=;\"\r\nAda;Paris;a@x\r\n",
+        "sep=|\nmail|name|city\na@x|Ada|Paris\n",
+        "\"Name\";\"City\";\"Mail\"\r\nAda;Paris;a@x\r\n",
+        "name\tcity\tmail\nAda\tParis\ta@x\n",
+        "name, city, mail\nAda, Paris, \"a@x\"\n",
+    ] {
+        let rows = read_one(text, PEOPLE, "'csv'", "SELECT name || city || mail FROM t").await;
+        assert_eq!(rows.unwrap(), ["AdaParisa@x"], "{text}");
+    }
+    let error = read_one("sep=;\na;b;c\n", PEOPLE, "'csv', 'csv.field-delimiter' = ','", "TABLE t").await.unwrap_err();
+    assert!(error.contains("separated by ';'"), "{error}");
+}
+
+#[tokio::test]
+async fn rows_that_only_remind_of_a_header_are_rows() {
+    for (columns, text, options) in [
+        (PEOPLE, "name,Paris,a@x\nBo,Rome,b@x\n", "'csv'"),
+        (PEOPLE, "name,city,email\nBo,Rome,b@x\n", "'csv', 'csv.header' = 'false'"),
+        (PEOPLE, "name,town,mail\nAda,Paris,a@x\nBo,Rome,b@x\n", "'csv', 'csv.header' = 'true'"),
+        ("(kind STRING, tag STRING, n INT)", "kind,tag,1\nx,y,2\n", "'csv'"),
+        ("(x DOUBLE, y DOUBLE)", "NaN,Infinity\n1,2\n", "'csv'"),
+        (STOCK, "none,bolt,none\n2,nut,8\n", "'csv'"),
+    ] {
+        assert_eq!(read_one(text, columns, options, "SELECT COUNT(*) FROM t").await.unwrap(), ["2"], "{text}");
+    }
+}
+
+#[tokio::test]
+async fn json_with_none_of_the_columns_is_refused_whatever_the_query() {
+    let others = "{\"ID\":1}\n".repeat(200_000);
+    for text in [r#"{"ID":1,"Item":"a"}"#, r#"{"data":[{"id":1}]}"#, "[{},\n{\"ID\":1}]", &others] {
+        for query in ["SELECT COUNT(*) FROM t", "SELECT id FROM t LIMIT 1"] {
+            let error = read_one(text, STOCK, "'json'", query).await.unwrap_err();
+            assert!(error.contains("it has none of the table's columns, but '"), "{error}");
+        }
+    }
+    let error = read_one(r#"{"op":"c","after":{"ID":1}}"#, STOCK, "'debezium-json'", "TABLE t").await.unwrap_err();
+    assert!(error.contains("none of the table's columns, but 'ID'"), "{error}");
+    // One column is enough, however late, and an object with no keys is a row of NULLs.
+    let query = "SELECT COUNT(*), COUNT(id) FROM t";
+    assert_eq!(read_one(&(others + "{\"qty\":1}"), STOCK, "'json'", query).await.unwrap(), ["200001|0"]);
+    assert_eq!(read_one("{}\n", STOCK, "'json'", query).await.unwrap(), ["1|0"]);
+}
+
+#[tokio::test]
+async fn a_fault_in_json_of_several_lines_names_its_line_or_costs_its_object() {
+    let indented = "[\n  {\n    \"id\": 1\n  },\n  {\n    \"id\": 2\n    \"parts\": [\n      {\"id\": 9}\n    ]\n  },\n  {\"id\": 3}\n]";
+    for (text, cause) in [
+        (indented, "line 5: '{ \"id\": 2 \"parts\""),
+        ("[{\"id\":1},\n{\"id\":3}", "line 2: the file ends inside an array"),
+        ("[{\"id\":1},\nnull,{\"id\":3}]", "line 2: 'null,"),
+        ("[{\"id\":1}\n{\"id\":3}]", "line 2: an array has no ','"),
+        ("{\"id\":1}\n{\"id\":\n{\"id\":3}\n", "line 2: '{\"id\":' is not"),
+    ] {
+        let error = read_one(text, STOCK, "'json'", "SELECT id FROM t").await.unwrap_err();
+        assert!(error.contains(cause), "{text}: {error}");
+        let rows = read_one(text, STOCK, "'json', 'json.ignore-parse-errors' = 'true'", "SELECT id FROM t").await;
+        assert_eq!(rows.unwrap(), ["1", "3"], "{text}");
+    }
+}
+
+#[tokio::test]
+async fn bare_delimiters_below_a_table_are_rows_with_a_warning() {
+    for (text, warnings) in [("id,item,qty\n1,bolt,5\n,,\r\n", 1), ("id,item,qty\n,,\n1,bolt,5\n", 0)] {
+        let space = Workspace::new(1);
+        space.put("t/a.csv", text);
+        space.table("t", STOCK, "'csv'").await;
+        assert_eq!(space.rows("SELECT COUNT(*), COUNT(id) FROM t").await, ["2|1"]);
+        assert_eq!(space.env.take_warnings().iter().filter(|text| text.contains("bare delimiters")).count(), warnings);
+    }
+}

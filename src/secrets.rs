@@ -198,6 +198,7 @@ fn quoted_length(inside: &str, opening: char, has_escapes: bool) -> usize {
                     Some(literal) if is_key(literal, opening) => return end,
                     Some(literal) if starts_line => (after, is_broken) = (literal.chars(), false),
                     _ if starts_line || next.is_empty() || next.starts_with([',', ')', '}']) => return end,
+                    _ if next.starts_with("*/") => return end,
                     _ if next.starts_with(';') && !is_broken => return end,
                     _ => is_broken = true,
                 }

@@ -46,7 +46,9 @@ impl RowFilter {
     /// Whether the next rows may pass untested.
     pub(crate) fn rests_for(&self, rows: usize) -> bool {
         let count_down = |left: usize| (left > 0).then(|| left.saturating_sub(rows));
-        self.rest.as_ref().is_some_and(|rest| rest.try_update(Relaxed, Relaxed, count_down).is_ok())
+        // Until it is first updated it lets all rows pass, which says nothing of its worth.
+        let is_unset = self.predicate.snapshot_generation() == 1;
+        self.rest.as_ref().is_some_and(|rest| is_unset || rest.try_update(Relaxed, Relaxed, count_down).is_ok())
     }
 
     /// Which rows pass, given an array of `rows` values for each of the filter's columns.

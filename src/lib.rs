@@ -11,6 +11,9 @@ mod error;
 mod terminal;
 mod types;
 
+mod footprint;
+mod process_memory;
+
 mod cpu;
 mod java;
 

@@ -1,15 +1,18 @@
 //! Aggregates that need all the values of a group.
 
+use datafusion::arrow::array::{Array, ListArray};
 use datafusion::common::ScalarValue;
 use datafusion::functions::core::expr_fn::r#struct;
-use datafusion::functions_aggregate::array_agg::array_agg_udaf;
 use datafusion::logical_expr::{Expr, lit};
 
 use super::finish::{BitmapOp, Finish, Outcome};
+use super::gathered::gathered_udaf;
 use super::{Call, Primitive, is_typed};
 use crate::array_function::ArrayFunction;
-use crate::error::Result;
+use crate::error::{Result, failed};
+use crate::footprint::exact_bytes;
 use crate::functions;
+use crate::process_memory::ensure_available;
 use crate::typed::Typed;
 use crate::types::{FlinkType, TypeKind};
 
@@ -33,8 +36,18 @@ pub(super) fn gather(
         result: result.kind.clone(),
     };
     let row = r#struct(values.into_iter().chain(order.iter().map(|sort| sort.expr.clone())).collect());
-    let list = (call.compute)(Primitive::new(array_agg_udaf(), row).filtered(known))?;
+    let list = (call.compute)(Primitive::new(gathered_udaf(), row).filtered(known))?;
     Ok(Typed::new(finish.call(list), result))
+}
+
+/// Refuses to write out each list as one text, if they would not fit. Their own texts may be shared.
+pub(super) fn ensure_texts_fit(lists: &ListArray) -> Result<()> {
+    const LONGEST: usize = i32::MAX as usize;
+    let bytes = exact_bytes(lists);
+    if bytes > LONGEST && (0..lists.len()).any(|row| exact_bytes(&lists.value(row)) > LONGEST) {
+        return Err(failed!("The text that an aggregate gathers for one group exceeds 2 GiB."));
+    }
+    ensure_available(2 * bytes)
 }
 
 pub(super) fn array_agg(call: &mut Call) -> Result<Option<Typed>> {

@@ -6,6 +6,7 @@
 mod collecting;
 mod distinct;
 mod finish;
+mod gathered;
 mod numeric;
 mod only_row;
 

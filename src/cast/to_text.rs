@@ -46,6 +46,7 @@ pub(super) fn to_text(call: &Call, style: Style) -> Result<ArrayRef> {
     {
         return Ok(texts);
     }
+    call.ensure_printable(0)?;
     let write = text_writer(&from.array, from.kind, style, call.zone);
     call.write_texts(|row, out| {
         let start = out.len();

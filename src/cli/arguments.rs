@@ -140,6 +140,7 @@ impl Setup {
         let builder = TableEnvironment::builder();
         #[cfg(feature = "ballista")]
         let builder = self.cluster.as_deref().into_iter().fold(builder, EnvironmentBuilder::cluster);
+        self.memory_limit.into_iter().for_each(crate::process_memory::keep_near);
         self.memory_limit.into_iter().fold(builder, EnvironmentBuilder::memory_limit)
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use datafusion::common::utils::get_available_parallelism;
 use datafusion::config::ConfigField;
 
 use super::TableEnvironment;
@@ -14,6 +15,9 @@ const TARGET_PARTITIONS: &str = "datafusion.execution.target_partitions";
 const BATCH_SIZE: &str = "datafusion.execution.batch_size";
 /// Flink's own greatest parallelism.
 const MAX_PARTITIONS: usize = 32_768;
+/// One process runs this many partitions, or as many as it has cores. More would only take memory: each sends batches
+/// to each other one.
+const LOCAL_PARTITIONS: usize = 16;
 const MAX_BATCH_ROWS: usize = 1 << 24;
 
 /// Whether an option is Flink's way to say that no parallelism is chosen.
@@ -47,8 +51,21 @@ impl TableEnvironment {
             {
                 return Err(invalid!("'{key}' must be a number from 1 to {most}, not '{value}'."));
             }
-            self.set_in_session(session_key, value)
+            match value.parse::<usize>() {
+                Ok(count) if session_key == TARGET_PARTITIONS => {
+                    self.set_in_session(session_key, &count.min(self.most_partitions()).to_string())
+                }
+                _ => self.set_in_session(session_key, value),
+            }
         })
+    }
+
+    fn most_partitions(&self) -> usize {
+        #[cfg(feature = "ballista")]
+        if self.shared.cluster.is_some() {
+            return MAX_PARTITIONS;
+        }
+        get_available_parallelism().max(LOCAL_PARTITIONS)
     }
 
     /// Puts one option back, or all.

@@ -12,7 +12,7 @@ use futures::TryStreamExt;
 use super::TableEnvironment;
 use crate::connector::{BYTES_READ, BYTES_TO_READ};
 use crate::error::Result;
-use crate::plan::ready_to_run;
+use crate::plan::{ready_to_run, with_sized_batches};
 use crate::provider::on_deep_stack;
 
 async fn physical_plan(state: &SessionState, plan: &LogicalPlan) -> Result<Arc<dyn ExecutionPlan>> {
@@ -34,10 +34,11 @@ impl TableEnvironment {
     }
 
     fn start(&self, plan: Arc<dyn ExecutionPlan>, state: &SessionState) -> Result<(SendableRecordBatchStream, bool)> {
-        let plan = ready_to_run(plan)?;
+        let context = state.task_ctx();
+        let plan = with_sized_batches(ready_to_run(plan)?, &context)?;
         *self.shared.latest_plan.lock() = Some(Arc::downgrade(&plan));
         let unbounded = plan.properties().boundedness.is_unbounded();
-        let stream = execute_stream(Arc::clone(&plan), state.task_ctx())?;
+        let stream = execute_stream(Arc::clone(&plan), context)?;
         let schema = stream.schema();
         // The stream keeps the plan, whose counters tell how far it has come.
         let stream = stream.inspect_ok(move |_| _ = &plan);

@@ -12,6 +12,7 @@ mod distinct;
 mod lists;
 mod numbers;
 mod order;
+mod parts;
 mod texts;
 mod times;
 mod udf;
@@ -31,7 +32,7 @@ pub(crate) use texts::Texts;
 pub(crate) use times::stored_unit;
 #[cfg(feature = "ballista")]
 pub(crate) use udf::Description;
-pub(crate) use udf::{Effect, applied_exactly, apply, apply_with, kernel_name, may_fail};
+pub(crate) use udf::{Effect, applied_exactly, apply, apply_with, kernel_name, may_fail, meter_of};
 pub(crate) use write::ensure_room;
 
 use crate::error::Result;

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::compiled::Cache;
 use super::{Argument, Call, Compute, Kernel};
 use crate::error::{Result, failed};
+use crate::footprint::{Meter, has_variable_width};
 use crate::java::Zone;
 use crate::typed::Typed;
 use crate::types::{FlinkType, TypeKind};
@@ -50,6 +51,8 @@ struct KernelFunction {
     compute: Compute,
     signature: Signature,
     cache: Cache,
+    /// For results of variable width.
+    meter: Option<Arc<Meter>>,
 }
 
 /// The expression that runs a kernel with no [`Effect`].
@@ -100,6 +103,11 @@ pub(crate) fn may_fail(expr: &Expr) -> bool {
     expr.exists(|node| Ok(description(node).is_some_and(|own| own.effect == Effect::MayFail))).unwrap_or(false)
 }
 
+/// What tells the size of a function's results, if it is a kernel and that varies.
+pub(crate) fn meter_of(function: &ScalarUDF) -> Option<Arc<Meter>> {
+    function.inner().downcast_ref::<KernelFunction>()?.meter.clone()
+}
+
 impl Description {
     pub(crate) fn of(function: &ScalarUDF) -> Option<&Self> {
         function.inner().downcast_ref::<KernelFunction>().map(|own| &own.description)
@@ -119,7 +127,8 @@ impl KernelFunction {
             if inputs.is_empty() { Signature::nullary(volatility) } else { Signature::any(inputs.len(), volatility) };
         // DataFusion tells expressions apart by their text, in which two casts of one value must differ.
         let name = if name.ends_with("CAST") { format!("{name}<{output}>") } else { name.to_owned() };
-        Self { description, name, compute, signature, cache: Cache::default() }
+        let meter = has_variable_width(&output.storage()).then(Arc::default);
+        Self { description, name, compute, signature, cache: Cache::default(), meter }
     }
 
     fn run(&self, values: Vec<ColumnarValue>, rows: usize) -> Result<ColumnarValue> {
@@ -135,7 +144,8 @@ impl KernelFunction {
         }
         let once = rows > 0 && *effect != Effect::Volatile && args.iter().all(Argument::is_constant);
         let call = Call { cache: Some(&self.cache), ..Call::new(args, if once { 1 } else { rows }, output, zone) };
-        let result = (self.compute)(&call)?;
+        let result = call.computed_by(self.compute)?;
+        self.meter.iter().for_each(|meter| meter.record(std::slice::from_ref(&result), result.len()));
         Ok(if once { ScalarValue::try_from_array(&result, 0)?.into() } else { result.into() })
     }
 }

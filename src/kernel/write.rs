@@ -6,7 +6,8 @@ use datafusion::arrow::buffer::NullBuffer;
 use super::Call;
 use crate::error::{Result, failed};
 
-/// The most bytes that a function which can grow its input may produce for one batch.
+/// The most bytes that a function which can grow its input may produce at once. A batch that needs more is computed in
+/// parts, so in the end this limits a single value.
 const MAX_GENERATED_BYTES: usize = 256 << 20;
 
 /// Refuses to let the text of a batch grow by so many bytes that it would pass the limit.
@@ -20,7 +21,7 @@ pub(crate) fn ensure_room(out: &[u8], additional: usize) -> Result<()> {
 
 #[cold]
 fn too_much() -> crate::Error {
-    failed!("A function would generate more than {} MiB for one batch of rows.", MAX_GENERATED_BYTES >> 20)
+    failed!("A function would generate a value of more than {} MiB.", MAX_GENERATED_BYTES >> 20).for_too_large_a_batch()
 }
 
 impl Call<'_> {

@@ -14,6 +14,8 @@ use super::write::appended;
 use super::{Call, Texts, ensure_room};
 use crate::cpu::Padded;
 use crate::error::{Result, failed};
+use crate::footprint::estimated_bytes;
+use crate::process_memory::ensure_available;
 
 /// The start and length of a text in its buffer.
 type Span = (u32, u32);
@@ -24,6 +26,12 @@ impl Call<'_> {
         let mut data = self.text_buffer();
         let (spans, nulls) = self.collect(|row| span_of(&mut data, |out| append(row, out)))?;
         written_texts(data, &spans, nulls)
+    }
+
+    /// Fails if the text of an argument would not fit in memory. The elements of a collection may all share one string.
+    pub(crate) fn ensure_printable(&self, position: usize) -> Result<()> {
+        let array = &self.args[position].array;
+        if array.data_type().is_nested() { ensure_available(estimated_bytes(array, 0..array.len())) } else { Ok(()) }
     }
 
     /// As [`Self::write_texts`], for text that depends only on a key which neighbouring rows often share.
@@ -105,7 +113,7 @@ impl Call<'_> {
 fn span_of(data: &mut Vec<u8>, append: impl FnOnce(&mut Vec<u8>) -> Result<bool>) -> Result<Option<Span>> {
     let (start, length) = (data.len(), appended(data, append)?);
     if data.len() > i32::MAX as usize {
-        return Err(failed!("The text for one batch of rows exceeds 2 GiB."));
+        return Err(failed!("The text for one batch of rows exceeds 2 GiB.").for_too_large_a_batch());
     }
     Ok(length.map(|length| (start as u32, length as u32)))
 }

@@ -1,9 +1,10 @@
 //! The physical node of every operator.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use datafusion::arrow::datatypes::{FieldRef, Schema};
+use datafusion::arrow::datatypes::{DataType, FieldRef, Schema};
 use datafusion::catalog::Session;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::error::Result;
@@ -53,6 +54,8 @@ pub(super) struct OperatorExec {
     pub operator: Operator,
     pub inputs: Vec<Input>,
     pub added: Vec<FieldRef>,
+    /// The columns of the first input that nothing reads from the output.
+    blank: Arc<[usize]>,
     properties: Arc<PlanProperties>,
     shared: Arc<Shared>,
     metrics: ExecutionPlanMetricsSet,
@@ -83,10 +86,22 @@ impl OperatorExec {
             operator,
             inputs,
             added,
+            blank: Arc::default(),
             properties: Arc::new(properties),
             shared: Arc::default(),
             metrics: Default::default(),
         }
+    }
+
+    /// The same operator, if it repeats rows and can leave some of their collections empty.
+    pub(super) fn blanking_all_but(&self, read: &BTreeSet<usize>) -> Option<Self> {
+        let schema = self.inputs[0].plan.schema();
+        let is_collection =
+            |column: usize| matches!(schema.field(column).data_type(), DataType::List(_) | DataType::Map(..));
+        let blank: Arc<[_]> =
+            (0..schema.fields().len()).filter(|column| is_collection(*column) && !read.contains(column)).collect();
+        (matches!(self.operator, Operator::Unnest { .. }) && !blank.is_empty())
+            .then(|| Self { blank, ..Self::new(self.operator.clone(), self.inputs.clone(), self.added.clone()) })
     }
 }
 
@@ -132,7 +147,8 @@ impl ExecutionPlan for OperatorExec {
     fn with_new_children(self: Arc<Self>, children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
         let inputs =
             children.into_iter().zip(&self.inputs).map(|(plan, old)| Input { plan, arguments: old.arguments.clone() });
-        Ok(Arc::new(Self::new(self.operator.clone(), inputs.collect(), self.added.clone())))
+        let exec = Self::new(self.operator.clone(), inputs.collect(), self.added.clone());
+        Ok(Arc::new(Self { blank: Arc::clone(&self.blank), ..exec }))
     }
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
@@ -143,6 +159,7 @@ impl ExecutionPlan for OperatorExec {
             arguments: first.arguments.clone(),
             second: self.inputs.get(1).cloned(),
             schema: self.schema(),
+            blank: Arc::clone(&self.blank),
             shared: Arc::clone(&self.shared),
             context,
         };

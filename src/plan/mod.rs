@@ -14,7 +14,9 @@ pub(crate) mod repair;
 mod rule;
 #[cfg(feature = "ballista")]
 mod shipping;
+mod sizing;
 mod started;
+mod unread;
 
 use std::sync::Arc;
 
@@ -28,9 +30,11 @@ pub(crate) use guard::guarded;
 pub(crate) use node::{Arguments, Node};
 #[cfg(feature = "ballista")]
 pub(crate) use shipping::ShippedOperator;
+pub(crate) use sizing::with_sized_batches;
 
 /// The same plan, ready to run in this process. It must not be optimized again.
 pub(crate) fn ready_to_run(plan: Arc<dyn ExecutionPlan>) -> datafusion::error::Result<Arc<dyn ExecutionPlan>> {
+    let plan = unread::with_unread_columns_blank(plan, None)?;
     Ok(plan.transform_up(|node| Ok(grouping::with_own_grouping(node)))?.data)
 }
 

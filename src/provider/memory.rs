@@ -3,19 +3,21 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, Int8Array, Int64Array, RecordBatch, new_null_array};
-use datafusion::arrow::compute::{concat_batches, partition};
-use datafusion::arrow::datatypes::{Field, Fields, Schema as ArrowSchema, SchemaRef};
+use datafusion::arrow::array::{Int8Array, Int64Array, RecordBatch, new_null_array};
+use datafusion::arrow::compute::partition;
+use datafusion::arrow::datatypes::{DataType, Field, Fields, Schema as ArrowSchema, SchemaRef};
 use datafusion::catalog::TableProvider;
 use datafusion::common::ScalarValue;
 use datafusion::common::utils::get_row_at_idx;
 use datafusion::datasource::MemTable;
 use datafusion::execution::TaskContext;
+use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use parking_lot::Mutex;
 
 use crate::catalog::{ColumnKind, TableDefinition};
 use crate::connector::{ARRIVAL, CHANGE, Sink, SinkWriter, Transaction, WriteRequest, written_columns};
 use crate::error::Result;
+use crate::footprint::compacted_batch;
 use crate::format::Change;
 
 /// The values of a table's partition keys. A table with no such keys is one partition.
@@ -29,7 +31,15 @@ pub(super) struct MemoryTable {
     written_at: Vec<Option<usize>>,
     key: Vec<String>,
     partition_keys: Vec<String>,
-    rows: Arc<Mutex<Vec<(Partition, RecordBatch)>>>,
+    rows: Arc<Mutex<Vec<Rows>>>,
+}
+
+/// Rows of one partition, which count against the memory limit for as long as they are kept.
+#[derive(Debug)]
+struct Rows {
+    partition: Partition,
+    batch: RecordBatch,
+    _memory: MemoryReservation,
 }
 
 impl MemoryTable {
@@ -60,26 +70,30 @@ impl MemoryTable {
 
     /// The rows in the order in which they were written. With a key they are a change log of upserts.
     pub(super) fn provider(&self) -> Result<Arc<dyn TableProvider>> {
-        let rows = concat_batches(&self.schema, self.rows.lock().iter().map(|(_, rows)| rows))?;
-        let (mut fields, mut columns) = (self.schema.fields().to_vec(), rows.columns().to_vec());
-        let mut hide = |name: &str, column: ArrayRef| {
-            fields.push(Arc::new(Field::new(name, column.data_type().clone(), false)));
-            columns.push(column);
-        };
-        hide(ARRIVAL, Arc::new(Int64Array::from_iter_values(0..rows.num_rows() as i64)));
-        if !self.key.is_empty() && rows.num_rows() > 0 {
-            hide(CHANGE, Arc::new(Int8Array::from_value(Change::Insertion as i8, rows.num_rows())));
+        let rows = self.rows.lock();
+        let has_changes = !self.key.is_empty() && !rows.is_empty();
+        let hidden = [Some((ARRIVAL, DataType::Int64)), has_changes.then_some((CHANGE, DataType::Int8))];
+        let hidden = hidden.into_iter().flatten().map(|(name, of)| Arc::new(Field::new(name, of, false)));
+        let schema = Arc::new(ArrowSchema::new(self.schema.fields().iter().cloned().chain(hidden).collect::<Fields>()));
+        let (mut batches, mut arrived) = (Vec::new(), 0);
+        for Rows { batch, .. } in rows.iter() {
+            let (mut columns, count) = (batch.columns().to_vec(), batch.num_rows());
+            columns.push(Arc::new(Int64Array::from_iter_values(arrived..arrived + count as i64)));
+            columns.extend(has_changes.then(|| Arc::new(Int8Array::from_value(Change::Insertion as i8, count)) as _));
+            batches.push(RecordBatch::try_new(Arc::clone(&schema), columns)?);
+            arrived += count as i64;
         }
-        let rows = RecordBatch::try_new(Arc::new(ArrowSchema::new(fields)), columns)?;
-        Ok(Arc::new(MemTable::try_new(rows.schema(), vec![vec![rows]])?))
+        Ok(Arc::new(MemTable::try_new(schema, vec![batches])?))
     }
 }
 
 impl Sink for MemoryTable {
-    fn begin(&self, request: &WriteRequest, _: &TaskContext) -> Result<Box<dyn Transaction>> {
+    fn begin(&self, request: &WriteRequest, context: &TaskContext) -> Result<Box<dyn Transaction>> {
         let value = |key: &String| Some(request.static_partition.iter().find(|(name, _)| name == key)?.1.clone());
         let named = self.partition_keys.iter().map(value).collect();
-        Ok(Box::new(Insertion { table: self.clone(), overwrite: request.overwrite, named, by_task: Mutex::default() }))
+        let memory = MemoryConsumer::new("A mock in memory").register(context.memory_pool());
+        let (table, overwrite) = (self.clone(), request.overwrite);
+        Ok(Box::new(Insertion { table, overwrite, named, memory, by_task: Mutex::default() }))
     }
 
     fn can_overwrite(&self) -> bool {
@@ -92,7 +106,8 @@ struct Insertion {
     overwrite: bool,
     /// The partition that the statement names in full. `OVERWRITE` empties it even if it receives no rows.
     named: Option<Partition>,
-    by_task: Mutex<BTreeMap<usize, Vec<(Partition, RecordBatch)>>>,
+    memory: MemoryReservation,
+    by_task: Mutex<BTreeMap<usize, Vec<Rows>>>,
 }
 
 impl Transaction for Insertion {
@@ -105,8 +120,8 @@ impl Transaction for Insertion {
         let added: Vec<_> = std::mem::take(self.by_task.get_mut()).into_values().flatten().collect();
         let mut rows = self.table.rows.lock();
         if self.overwrite {
-            let replaced: HashSet<_> = added.iter().map(|(partition, _)| partition).chain(&self.named).collect();
-            rows.retain(|(partition, _)| !replaced.contains(partition));
+            let replaced: HashSet<_> = added.iter().map(|rows| &rows.partition).chain(&self.named).collect();
+            rows.retain(|rows| !replaced.contains(&rows.partition));
         }
         rows.extend(added);
     }
@@ -128,8 +143,11 @@ impl SinkWriter for TaskWriter<'_> {
         let keys: Vec<_> = partition_keys.iter().filter_map(|key| batch.column_by_name(key).cloned()).collect();
         let runs = if keys.is_empty() { Vec::from_iter(Some(0..batch.num_rows())) } else { partition(&keys)?.ranges() };
         let mut by_task = self.insertion.by_task.lock();
-        for run in runs {
-            let rows = (get_row_at_idx(&keys, run.start)?, batch.slice(run.start, run.len()));
+        for run in runs.into_iter().filter(|run| !run.is_empty()) {
+            let (batch, memory) =
+                (compacted_batch(&batch.slice(run.start, run.len()))?, self.insertion.memory.new_empty());
+            memory.try_grow(batch.get_array_memory_size())?;
+            let rows = Rows { partition: get_row_at_idx(&keys, run.start)?, batch, _memory: memory };
             by_task.entry(self.task).or_default().push(rows);
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use datafusion_flink::TableEnvironment;
 
-use crate::support::{environment, failure, quoted, rows, run};
+use crate::support::{batch_rows, environment, failure, quoted, rows, run};
 
 fn numbers(name: &str, count: usize) -> String {
     let options = format!(
@@ -140,4 +140,108 @@ async fn explain_shows_the_join_that_the_memory_limit_chooses() {
         let plan = rows(&env, "EXPLAIN SELECT * FROM t a JOIN t b ON a.n = b.n + 1").await.concat();
         assert!(plan.contains(join), "{plan}");
     }
+}
+
+/// Two partitions under a limit, with `t` and the views `long`, of texts of 20 kB, and `joined`, whose rows share one.
+async fn with_long_texts(limit: usize, rows: usize) -> TableEnvironment {
+    let env = TableEnvironment::builder().memory_limit(limit).set("parallelism.default", "2");
+    let env = env.set("datafusion.execution.sort_spill_reservation_bytes", "200000").build().unwrap();
+    let views = "CREATE VIEW long AS SELECT n, ts, RPAD(CAST(n AS STRING), 20000, 'x') AS s FROM t;
+        CREATE TABLE document (s STRING) WITH ('connector' = 'datagen', 'number-of-rows' = '1', 'fields.s.length' = '20000');
+        CREATE VIEW joined AS SELECT n, ts, s FROM t JOIN document ON n / 1000000 + 20000 = CHAR_LENGTH(s);";
+    run(&env, &(numbers("t", rows) + views)).await;
+    env
+}
+
+#[tokio::test]
+async fn batches_of_long_values_are_short() {
+    let env = with_long_texts(32 << 20, 1000).await;
+    let queries = [
+        "SELECT s FROM long",
+        "SELECT s FROM long WHERE RAND() < 2",
+        "SELECT s FROM long ORDER BY n DESC",
+        "SELECT s || CAST(n AS STRING) FROM joined",
+        "SELECT n, b FROM t, (SELECT CAST(s AS BYTES) AS b FROM document)",
+        "SELECT s, e FROM document, UNNEST(SPLIT(REPEAT(',', 999), ',')) AS u (e)",
+        "SELECT s FROM HOP((SELECT * FROM long WHERE n = 1), DESCRIPTOR(ts), INTERVAL '1' SECOND, INTERVAL '1000' SECOND(4))",
+        "SELECT DISTINCT s FROM long",
+        "SELECT LAG(s) OVER (PARTITION BY MOD(n, 50) ORDER BY n) FROM long",
+        "SELECT s FROM long QUALIFY ROW_NUMBER() OVER (PARTITION BY n ORDER BY ts DESC) = 1",
+    ];
+    for query in queries {
+        let batches = env.execute_sql(query).await.unwrap().collect().await.expect(query);
+        let lengths: Vec<_> = batches.iter().map(|batch| batch.num_rows()).collect();
+        assert!(
+            lengths.iter().sum::<usize>() == 1000 && lengths.iter().all(|rows| *rows < 120),
+            "{query}: {lengths:?}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn what_cannot_spill_fails_at_the_limit() {
+    let env = with_long_texts(8 << 20, 2000).await;
+    env.mock_in_memory("sink").unwrap();
+    run(&env, "CREATE TABLE sink (s STRING)").await;
+    let whole = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING";
+    let queries = [
+        "SELECT LISTAGG(s) FROM long",
+        "SELECT LISTAGG(s) FROM joined",
+        "SELECT ARRAY_AGG(s) FROM long GROUP BY MOD(n, 2)",
+        "SELECT COLLECT(s) FROM long",
+        "SELECT JSON_ARRAYAGG(s) FROM long",
+        "SELECT PERCENTILE(a.n + b.n, 0.5) FROM t a, t b",
+        "SELECT s, NTILE(4) OVER (ORDER BY n) FROM joined",
+        &format!("SELECT ARRAY_AGG(n) OVER (ORDER BY n {whole}) FROM t"),
+        "INSERT INTO sink SELECT s FROM long",
+    ];
+    for query in queries {
+        let message = failure(&env, query).await.to_string();
+        assert!(message.contains("Resources exhausted"), "{query}: {message}");
+    }
+    let small_keys = format!("SELECT ARRAY_AGG(n) OVER (PARTITION BY n / 4 ORDER BY n {whole}) AS a FROM t");
+    assert_eq!(rows(&env, &format!("SELECT SUM(CARDINALITY(a)) FROM ({small_keys})")).await, ["7994"]);
+    assert_eq!(env.session_context().runtime_env().memory_pool.reserved(), 0);
+}
+
+/// A `DataFrame` runs its plan as DataFusion made it, with batches of the usual number of rows.
+#[tokio::test]
+async fn a_function_takes_a_batch_whose_results_pass_the_limit_of_one_value() {
+    let env = environment(&numbers("t", 3000)).await;
+    let query = "SELECT COUNT(DISTINCT LEFT(RPAD(CAST(NULLIF(n, 7) AS STRING), 100000, 'x'), 5)) FROM t";
+    let frame = env.execute_sql(query).await.unwrap().into_data_frame().unwrap();
+    assert_eq!(batch_rows(&frame.collect().await.unwrap()), ["2999"]);
+}
+
+#[tokio::test]
+async fn unnest_copies_a_collection_only_where_it_is_read() {
+    let env = environment(&numbers("t", 200_000)).await;
+    let query = "SELECT COUNT(*), MAX(e) FROM (SELECT ARRAY_AGG(n) AS a FROM t), UNNEST(a) AS u (e) WHERE e > 5";
+    assert_eq!(rows(&env, query).await, ["199995,200000"]);
+    let lists = "(SELECT ARRAY_AGG(n) AS a FROM t WHERE n < 4), UNNEST(a) AS u (e)";
+    assert_eq!(rows(&env, &format!("SELECT SUM(e) FROM {lists} WHERE e < CARDINALITY(a)")).await, ["3"]);
+    assert_eq!(rows(&env, &format!("SELECT SUM(e * f) FROM {lists}, UNNEST(a) AS v (f)")).await, ["36"]);
+}
+
+#[tokio::test]
+async fn one_process_does_not_run_thousands_of_partitions() {
+    let env = environment(&(numbers("t", 10) + "SET 'parallelism.default' = '32768';")).await;
+    assert!(env.session_context().state().config().target_partitions() < 1024);
+    assert_eq!(rows(&env, "SELECT COUNT(DISTINCT a.k) FROM t a JOIN t b ON a.n = b.n").await, ["10"]);
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn the_client_stops_a_query_that_outgrows_what_it_has_reserved() {
+    // The first rows give no hint of the later ones.
+    let query = "SELECT REPEAT('x', IF(n > 4400, 600000, 1)) FROM t";
+    let script = format!(
+        "{} CREATE TABLE o (s STRING) WITH ('connector' = 'blackhole'); INSERT INTO o {query}",
+        numbers("t", 8192)
+    );
+    let output = crate::support::client().args(["-m", "1m", "-c", &script]).output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    // Each core raises the ceiling, and with very many the limit of a batch comes first.
+    let is_clear = message.contains("past the memory limit") || message.contains("exceed 2 GiB");
+    assert!(!output.status.success() && is_clear, "{message}");
 }

@@ -46,6 +46,7 @@ pub(crate) fn display(
 }
 
 fn json_texts(call: &Call) -> Result<ArrayRef> {
+    call.ensure_printable(0)?;
     let write = json_writer(&call.args[0].array, call.args[0].kind, call.zone);
     call.write_texts(|row, out| {
         write(row, out);

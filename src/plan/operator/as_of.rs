@@ -20,7 +20,11 @@ use tokio::sync::OnceCell;
 use super::cluster::sort_columns;
 use super::ordering::{Arrangement, sort_keys};
 use super::{Batches, Task, evaluate, raw_times};
+use crate::footprint::compacted_batch;
 use crate::keys::Keys;
+
+/// A version's place and time, and its share of the tables of keys.
+const INDEX_BYTES_PER_ROW: usize = 48;
 
 pub(super) type VersionsCell = OnceCell<Result<Arc<Versions>, Arc<DataFusionError>>>;
 
@@ -55,10 +59,12 @@ impl Versions {
         let (memory, mut batches) = (task.reserve(false), Vec::new());
         let mut stream = input.plan.execute(0, Arc::clone(&task.context))?;
         while let Some(batch) = stream.try_next().await? {
-            memory.try_grow(2 * get_record_batch_memory_size(&batch))?;
+            let batch = compacted_batch(&batch)?;
+            memory.try_grow(2 * get_record_batch_memory_size(&batch) + INDEX_BYTES_PER_ROW * batch.num_rows())?;
             batches.push(batch);
         }
         let batch = concat_batches(&stream.schema(), &batches)?;
+        drop(batches);
         let mut index = Keys::default();
         input.arguments.number(&batch, &mut index)?;
         let (numbers, key_count) = (index.latest(), index.count());

@@ -27,6 +27,7 @@ pub(crate) use unnest::Collection;
 pub(crate) use windows::Windows;
 
 use super::Arguments;
+use crate::footprint::trimmed_texts;
 use crate::keys::Keys;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -85,6 +86,8 @@ pub(super) struct Task {
     pub arguments: PhysicalArguments,
     pub second: Option<Input>,
     pub schema: SchemaRef,
+    /// The collections of the input that nothing reads from the output.
+    pub blank: Arc<[usize]>,
     pub shared: Arc<Shared>,
     pub context: Arc<TaskContext>,
 }
@@ -196,7 +199,7 @@ pub(super) fn raw_times(times: &ArrayRef) -> Result<Int64Array> {
     Ok(cast(times, &DataType::Int64)?.as_primitive().clone())
 }
 
-/// A batch of rows of other batches, each given as a batch and a row. It keeps none of their memory alive.
+/// A batch of rows of other batches, each given as a batch and a row. It keeps no more memory alive than it needs.
 fn gather<'a>(
     schema: &SchemaRef,
     batches: impl IntoIterator<Item = &'a RecordBatch> + Clone,
@@ -207,7 +210,7 @@ fn gather<'a>(
         let sources: Vec<_> = batches.clone().into_iter().map(|batch| batch.column(position).as_ref()).collect();
         let gathered = interleave(&sources, &places)?;
         Ok(match gathered.as_string_view_opt() {
-            Some(strings) if !strings.data_buffers().is_empty() => Arc::new(strings.gc()),
+            Some(strings) if !strings.data_buffers().is_empty() => Arc::new(trimmed_texts(strings.clone())),
             _ => gathered,
         })
     };

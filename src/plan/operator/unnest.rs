@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, Int32Array, UInt32Array};
+use datafusion::arrow::array::{
+    Array, ArrayRef, AsArray, Int32Array, RecordBatch, UInt32Array, make_array, new_null_array,
+};
 use datafusion::arrow::compute::take_arrays;
 use datafusion::arrow::datatypes::{Int32Type, Int64Type};
 use datafusion::error::Result;
 use datafusion::execution::SendableRecordBatchStream;
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::{Batches, Task};
+use super::{Batches, Task, batch_of};
 use crate::types::null_key;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -81,10 +83,21 @@ impl Elements {
     }
 }
 
+fn with_empty_collections(batch: &RecordBatch, positions: &[usize]) -> Result<RecordBatch> {
+    let mut columns = batch.columns().to_vec();
+    for position in positions {
+        let nulls = new_null_array(columns[*position].data_type(), batch.num_rows());
+        // The column may be `NOT NULL`.
+        columns[*position] = make_array(nulls.into_data().into_builder().nulls(None).build()?);
+    }
+    batch_of(batch.schema_ref(), columns, batch.num_rows())
+}
+
 pub(super) fn run(collection: Collection, keep_empty: bool, rows: SendableRecordBatchStream, task: Task) -> Batches {
     let expanded = rows.map(move |batch| -> Result<_> {
         let (batch, task) = (batch?, task.clone());
         let elements = Elements { collection, collections: task.value(&batch)? };
+        let batch = with_empty_collections(&batch, &task.blank)?;
         let (values, mut unread) = (elements.values(), elements.expand(keep_empty));
         Ok(stream::iter(std::iter::from_fn(move || {
             let (rows, picks, positions): (Vec<_>, Vec<_>, Vec<_>) = unread.by_ref().take(task.batch_size()).collect();

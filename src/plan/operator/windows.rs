@@ -58,8 +58,8 @@ pub(super) fn run(windows: Windows, rows: SendableRecordBatchStream, task: Task)
         let (batch, task) = (batch?, task.clone());
         let times = raw_times(&task.value(&batch)?)?;
         let mut unread = 0..batch.num_rows();
+        let (mut rows, mut starts, mut ends, batch_size) = (Vec::new(), Vec::new(), Vec::new(), task.batch_size());
         Ok(stream::iter(std::iter::from_fn(move || {
-            let (mut rows, mut starts, mut ends, batch_size) = (Vec::new(), Vec::new(), Vec::new(), task.batch_size());
             while rows.len() < batch_size
                 && let Some(row) = unread.next()
             {
@@ -69,8 +69,11 @@ pub(super) fn run(windows: Windows, rows: SendableRecordBatchStream, task: Task)
                     ends.push(end);
                 });
             }
-            let bounds = [starts, ends].map(|times| Arc::new(TimestampMillisecondArray::from(times)) as ArrayRef);
-            (!rows.is_empty()).then(|| task.output_rows(&batch, rows, bounds))
+            // One row may be in many batches' worth of windows.
+            let kept = if rows.len() > 2 * batch_size { rows.len() - batch_size } else { 0 };
+            let bounds = [&mut starts, &mut ends]
+                .map(|times| Arc::new(TimestampMillisecondArray::from(times.split_off(kept))) as ArrayRef);
+            (!rows.is_empty()).then(|| task.output_rows(&batch, rows.split_off(kept), bounds))
         })))
     });
     expanded.try_flatten().boxed()

@@ -18,6 +18,8 @@ use datafusion::physical_expr::{GroupsAccumulatorAdapter, PhysicalExpr};
 
 use super::super::batch_of;
 use super::{Matches, Pick, Term};
+use crate::footprint::estimated_bytes;
+use crate::process_memory::ensure_available;
 
 /// A condition over the fields of some terms.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -174,6 +176,7 @@ impl Values {
             .build()
             .map(Arc::new)?;
         let (mut results, mut remaining) = (vec![new_empty_array(term.field.data_type())], ranges);
+        let mut gathered = 0;
         while !remaining.is_empty() {
             let (mut rows, mut groups, mut taken) = (Vec::new(), Vec::new(), 0);
             while taken < remaining.len() && rows.len() < ROWS_PER_UPDATE {
@@ -182,6 +185,9 @@ impl Values {
                 taken += 1;
             }
             remaining = &remaining[taken..];
+            // Matches overlap, so the lists that they gather can far outgrow their rows.
+            gathered += results.last().map_or(0, |last| estimated_bytes(last, 0..last.len()));
+            ensure_available(gathered)?;
             let factory = Arc::clone(&aggregate);
             let mut accumulator = match aggregate.groups_accumulator_supported() {
                 true => aggregate.create_groups_accumulator()?,

@@ -104,6 +104,9 @@ impl ArrayFunction for Finish {
 
     fn evaluate(&self, argument: &ArrayRef) -> Result<ArrayRef> {
         let lists = argument.as_list::<i32>();
+        if matches!(self.outcome, Outcome::Joined | Outcome::JsonArray | Outcome::JsonObject) {
+            super::collecting::ensure_texts_fit(lists)?;
+        }
         let (first, end) = (lists.value_offsets()[0] as usize, lists.value_offsets()[lists.len()] as usize);
         let rows = lists.values().slice(first, end - first);
         let columns = rows.as_struct().columns();

@@ -15,7 +15,7 @@ use super::rows::Rows;
 use super::scope::Scope;
 use crate::error::{Result, unsupported};
 use crate::plan::build;
-use crate::sql::ast::{self, TableRefKind};
+use crate::sql::ast::{self, QueryBody, TableRefKind};
 
 impl Binder<'_> {
     #[recursive::recursive]
@@ -41,10 +41,25 @@ impl Binder<'_> {
 
 fn apply_alias(mut rows: Rows, table: &ast::TableRef) -> Result<Rows> {
     let Some(alias) = &table.alias else { return Ok(rows) };
-    if let (TableRefKind::Unnest { .. }, [only]) = (&table.kind, rows.columns.as_mut_slice())
+    // The alias of `UNNEST` or `VALUES` also names their only column.
+    let is_nameless = match &table.kind {
+        TableRefKind::Subquery { query, lateral: false } => is_bare_values(query),
+        other => matches!(other, TableRefKind::Unnest { .. }),
+    };
+    if let [only] = rows.columns.as_mut_slice()
+        && is_nameless
         && only.name == "EXPR$0"
     {
         only.name.clone_from(&alias.name.name);
     }
     rows.aliased(alias)
+}
+
+#[recursive::recursive]
+fn is_bare_values(query: &ast::Query) -> bool {
+    let is_bare = query.with.is_empty() && query.order_by.is_empty() && query.limit.or(query.offset).is_none();
+    match &query.body {
+        QueryBody::Nested(inner) => is_bare && is_bare_values(inner),
+        body => is_bare && matches!(body, QueryBody::Values(_)),
+    }
 }

@@ -1,6 +1,7 @@
 //! The catalogs of one environment, in memory.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use super::{Namespace, Object, ObjectPath};
 use crate::error::{Error, ErrorKind, Result, invalid, not_found, suggestion};
@@ -29,6 +30,8 @@ pub(crate) struct Catalog {
 
 #[derive(Debug, Default)]
 pub(crate) struct Database {
+    pub comment: Option<String>,
+    pub options: Options,
     pub objects: BTreeMap<String, Object>,
     /// By lower-case name.
     pub functions: BTreeMap<String, FunctionClass>,
@@ -119,12 +122,17 @@ impl Catalogs {
 
     /// A catalog that stands in has a database of any name.
     pub(crate) fn database(&self, catalog: &str, name: &str) -> Result<&Database> {
-        static UNKNOWN: Database = Database { objects: BTreeMap::new(), functions: BTreeMap::new() };
+        static UNKNOWN: LazyLock<Database> = LazyLock::new(Database::default);
         let databases = &self.catalog(catalog)?.databases;
-        databases.get(name).or(self.stands_in(catalog).then_some(&UNKNOWN)).ok_or_else(|| {
+        databases.get(name).or(self.stands_in(catalog).then(|| &*UNKNOWN)).ok_or_else(|| {
             let hint = suggestion(name, databases.keys().map(String::as_str));
             not_found!("The database '{name}' does not exist in the catalog '{catalog}'.{hint}")
         })
+    }
+
+    pub(crate) fn database_mut(&mut self, catalog: &str, name: &str) -> Result<&mut Database> {
+        self.database(catalog, name)?;
+        Ok(self.catalog_mut(catalog)?.databases.entry(name.to_owned()).or_default())
     }
 
     /// The temporary or the permanent objects beside `path`, if there are any.
@@ -139,8 +147,7 @@ impl Catalogs {
         if temporary {
             return Ok(self.temporary_home(path));
         }
-        self.database(&path.catalog, &path.database)?;
-        Ok(self.catalog_mut(&path.catalog)?.databases.entry(path.database.clone()).or_default())
+        self.database_mut(&path.catalog, &path.database)
     }
 
     pub(crate) fn temporary_home(&mut self, path: &ObjectPath) -> &mut Database {

@@ -125,6 +125,7 @@ impl Reporter<'_> {
             Show::Catalog { name, extended } => {
                 self.catalog(&name.name, *extended).map_err(|error| error.at(name.span))?
             }
+            Show::Database { name, extended } => self.database_facts(name, *extended)?,
             Show::Function { name, extended } => self.function(name, *extended)?,
             Show::Modules { full } => {
                 let modules = Report::default().text("module name", ["core".to_owned()]);
@@ -209,10 +210,17 @@ impl Reporter<'_> {
             ("type", catalog.type_name()),
             ("comment", catalog.comment.as_deref().unwrap_or_default()),
         ];
-        let options = catalog.options.iter().filter(|(key, _)| extended && *key != "type");
-        let options: BTreeSet<_> = options.map(|(key, value)| (format!("option:{key}"), value)).collect();
-        let options = options.iter().map(|(key, value)| (key.as_str(), value.as_str()));
-        Ok(facts(basics.into_iter().chain(options).map(|(fact, value)| (fact, value.to_owned()))))
+        Ok(with_options(basics, catalog.options.iter().filter(|(key, _)| extended && *key != "type")))
+    }
+
+    fn database_facts(&self, name: &Name, extended: bool) -> Result<Report> {
+        let Namespace { catalog, database, .. } = self.database(Some(name))?;
+        let catalogs = self.layer().catalogs.read();
+        // A schema of DataFusion's has neither a comment nor options.
+        let stored = catalogs.database(&catalog, &database).ok();
+        let comment = stored.and_then(|stored| stored.comment.as_deref()).unwrap_or_default();
+        let options = stored.filter(|_| extended).into_iter().flat_map(|stored| &stored.options);
+        Ok(with_options([("name", &database), ("catalog", &catalog), ("comment", comment)], options))
     }
 
     fn function(&self, name: &Name, extended: bool) -> Result<Report> {
@@ -264,4 +272,11 @@ fn hosted_traits(function: &FunctionImplementation) -> (&'static str, bool) {
         FunctionImplementation::Table(_) => return ("TABLE", true),
     };
     (kind, signature.volatility == Volatility::Immutable)
+}
+
+/// The facts of a catalog or database, and then its options by name.
+fn with_options<'a>(basics: [(&str, &str); 3], options: impl Iterator<Item = (&'a String, &'a String)>) -> Report {
+    let options: BTreeSet<_> = options.map(|(key, value)| (format!("option:{key}"), value)).collect();
+    let options = options.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+    facts(basics.into_iter().chain(options).map(|(fact, value)| (fact, value.to_owned())))
 }

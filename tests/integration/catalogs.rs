@@ -155,3 +155,18 @@ async fn explain_shows_the_plans_and_only_analyze_runs() {
     assert!(rows(&env, "EXPLAIN ANALYZE INSERT INTO sink VALUES (1)").await[0].contains("metrics="));
     assert_eq!(rows(&env, "TABLE sink").await, ["1"]);
 }
+
+#[tokio::test]
+async fn a_database_keeps_its_comment_and_options() {
+    let env = environment(
+        "CREATE DATABASE mart COMMENT 'reports' WITH ('owner' = 'ana', 'tier' = 'gold');
+         ALTER DATABASE mart SET ('tier' = 'silver', 'area' = 'north');
+         CREATE DATABASE IF NOT EXISTS mart COMMENT 'ignored'",
+    )
+    .await;
+    let facts = ["name,mart", "catalog,default_catalog", "comment,reports"];
+    let options = ["option:area,north", "option:owner,ana", "option:tier,silver"];
+    assert_eq!(rows(&env, "DESCRIBE DATABASE mart").await, facts);
+    assert_eq!(rows(&env, "DESCRIBE DATABASE EXTENDED default_catalog.mart").await, [facts, options].concat());
+    assert!(failure(&env, "DESCRIBE DATABASE lost").await.to_string().contains("does not exist"));
+}

@@ -43,11 +43,12 @@ impl Ddl<'_> {
                 (self.drop_catalog(&name.name, *if_exists), name.span, "Catalog has been dropped.")
             }
             Definition::UseCatalog(name) => (self.use_catalog(name), name.span, "Catalog has been changed."),
-            Definition::CreateDatabase { name, if_not_exists } => {
-                (self.create_database(name, *if_not_exists), name.span, "Database has been created.")
+            Definition::CreateDatabase { name, if_not_exists, comment, options } => {
+                let empty = Database { comment: comment.clone(), options: options.clone(), ..Database::default() };
+                (self.create_database(name, *if_not_exists, empty), name.span, "Database has been created.")
             }
-            Definition::AlterDatabase(name) => {
-                (self.existing_database(name).map(|_| true), name.span, "Database has been altered.")
+            Definition::AlterDatabase { name, options } => {
+                (self.alter_database(name, options), name.span, "Database has been altered.")
             }
             Definition::DropDatabase { name, if_exists, cascade } => {
                 (self.drop_database(name, *if_exists, *cascade), name.span, "Database has been dropped.")
@@ -171,18 +172,14 @@ impl Ddl<'_> {
         Ok(true)
     }
 
-    fn existing_database(&self, name: &Name) -> Result<Namespace> {
-        let database = self.context.namespace.qualify_database(name)?;
-        self.layer.require_database(&database).map(|()| database)
-    }
-
     fn use_database(&self, name: &Name) -> Result<bool> {
-        let database = self.existing_database(name)?;
+        let database = self.context.namespace.qualify_database(name)?;
+        self.layer.require_database(&database)?;
         self.catalogs().current = database;
         Ok(true)
     }
 
-    fn create_database(&self, name: &Name, if_not_exists: bool) -> Result<bool> {
+    fn create_database(&self, name: &Name, if_not_exists: bool, empty: Database) -> Result<bool> {
         let Namespace { catalog, database, .. } = self.context.namespace.qualify_database(name)?;
         self.require_own(&catalog)?;
         let mut catalogs = self.catalogs();
@@ -190,8 +187,15 @@ impl Ddl<'_> {
         match databases.contains_key(&database) {
             true if if_not_exists => Ok(false),
             true => Err(invalid!("The database '{database}' already exists in the catalog '{catalog}'.")),
-            false => Ok(databases.insert(database, Database::default()).is_none()),
+            false => Ok(databases.insert(database, empty).is_none()),
         }
+    }
+
+    fn alter_database(&self, name: &Name, options: &Options) -> Result<bool> {
+        let Namespace { catalog, database, .. } = self.context.namespace.qualify_database(name)?;
+        self.require_own(&catalog)?;
+        self.catalogs().database_mut(&catalog, &database)?.options.extend(options.clone());
+        Ok(true)
     }
 
     fn drop_database(&self, name: &Name, if_exists: bool, cascade: bool) -> Result<bool> {

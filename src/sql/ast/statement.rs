@@ -42,8 +42,8 @@ pub(crate) enum Definition {
     AlterCatalog { name: Ident, change: CatalogChange },
     DropCatalog { name: Ident, if_exists: bool },
     UseCatalog(Ident),
-    CreateDatabase { name: Name, if_not_exists: bool },
-    AlterDatabase(Name),
+    CreateDatabase { name: Name, if_not_exists: bool, comment: Option<String>, options: Options },
+    AlterDatabase { name: Name, options: Options },
     DropDatabase { name: Name, if_exists: bool, cascade: bool },
     UseDatabase(Name),
     CreateTable { table: Box<CreateTable>, like: Option<Like> },
@@ -236,6 +236,11 @@ pub(crate) enum Show {
     CreateRelation {
         name: Name,
         view: bool,
+    },
+    /// `DESCRIBE DATABASE`
+    Database {
+        name: Name,
+        extended: bool,
     },
     /// `DESCRIBE CATALOG`
     Catalog {

@@ -17,6 +17,8 @@ impl Parser<'_> {
         let name_follows = matches!(self.ahead(1).kind, TokenKind::Word | TokenKind::QuotedName);
         if name_follows && self.eat("CATALOG") {
             Ok(Statement::Show(Show::Catalog { extended: self.eat("EXTENDED"), name: self.ident()? }))
+        } else if name_follows && self.eat("DATABASE") {
+            Ok(Statement::Show(Show::Database { extended: self.eat("EXTENDED"), name: self.name()? }))
         } else if self.eat("FUNCTION") {
             Ok(Statement::Show(Show::Function { extended: self.eat("EXTENDED"), name: self.name()? }))
         } else {

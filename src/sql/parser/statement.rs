@@ -179,11 +179,9 @@ impl Parser<'_> {
             let (comment, options) = (self.after("COMMENT", Self::string)?, self.with_options()?);
             Definition::CreateCatalog { name, if_not_exists, comment, options }
         } else if !temporary && self.eat("DATABASE") {
-            // No statement shows a database's comment or options.
             let (if_not_exists, name) = (self.eat("IF NOT EXISTS"), self.name()?);
-            self.after("COMMENT", Self::string)?;
-            self.with_options()?;
-            Definition::CreateDatabase { name, if_not_exists }
+            let (comment, options) = (self.after("COMMENT", Self::string)?, self.with_options()?);
+            Definition::CreateDatabase { name, if_not_exists, comment, options }
         } else {
             return Err(self.expected_object());
         };
@@ -210,7 +208,7 @@ impl Parser<'_> {
         } else if self.eat("DATABASE") {
             let name = self.name()?;
             self.expect("SET")?;
-            self.options().map(|_| Definition::AlterDatabase(name))
+            self.options().map(|options| Definition::AlterDatabase { name, options })
         } else if self.eat("CATALOG") {
             let name = self.ident()?;
             let change = if self.eat("SET") {

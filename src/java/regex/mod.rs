@@ -1,7 +1,8 @@
 //! Java's regular expressions.
 //!
 //! A pattern is translated to Rust's syntax and run by the quickest engine that can: `greedy.rs`, then
-//! `regex-automata`, which takes linear time, then `fancy-regex`, which backtracks.
+//! `regex-automata`, which takes linear time, then `fancy-regex`, which backtracks. A pattern that is valid in Java
+//! and that none of them takes is an error wherever it is used, and never passes for an invalid one.
 
 mod greedy;
 mod translate;
@@ -9,14 +10,18 @@ mod translate;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use fancy_regex::{CompileError, ParseError};
 use regex_automata::{Input, meta};
+use regex_syntax::ast::ErrorKind;
 
 use self::greedy::{Greedy, Outcome};
-use self::translate::{Dollar, translate};
-use crate::error::{Result, failed};
+use self::translate::{Counts, Dollar, translate};
+use crate::error::{Result, failed, unsupported};
 
 /// The most steps back that one search may take.
 const BACKTRACK_LIMIT: usize = 1_000_000;
+/// The most memory for the automaton of a pattern whose repeats are loops, such as a long list of words.
+const SIZE_LIMIT: usize = 256 << 20;
 const LINE_ENDS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 
 pub(crate) struct Regex {
@@ -30,6 +35,7 @@ pub(crate) struct Regex {
 enum Engine {
     Linear(meta::Regex),
     Backtracking(Box<fancy_regex::Regex>),
+    Unsupported,
 }
 
 /// A match, in bytes.
@@ -42,11 +48,16 @@ pub(crate) struct Found {
 impl Regex {
     /// `None` if Java would refuse the pattern.
     pub(crate) fn compile(source: &str) -> Option<Self> {
-        let translated = translate(source, Dollar::AtEnd)?;
-        let tree = (!translated.backtracks).then(|| regex_syntax::parse(&translated.text).ok()).flatten();
-        let engine = match &tree {
-            Some(tree) => Engine::Linear(meta::Builder::new().build_from_hir(tree).ok()?),
-            None => Engine::backtracking(&translated.text).filter(|_| translated.backtracks)?,
+        let translated = translate(source, Dollar::AtEnd, Counts::Unrolled)?;
+        let tree = match regex_syntax::parse(&translated.text) {
+            _ if translated.backtracks || translated.is_unsupported => None,
+            Err(error) if is_syntax_error(&error) => return None,
+            parsed => parsed.ok(),
+        };
+        let engine = match tree.as_ref().map(|tree| meta::Builder::new().build_from_hir(tree).ok()) {
+            Some(Some(regex)) => Engine::Linear(regex),
+            Some(None) => Engine::backtracking(source, Dollar::AtEnd, Counts::Looped)?,
+            None => Engine::backtracking(source, Dollar::AtEnd, Counts::Unrolled)?,
         };
         let (greedy, before_line_end) =
             (tree.as_ref().and_then(Greedy::new), translated.has_dollar.then(OnceLock::new));
@@ -64,6 +75,8 @@ impl Regex {
         match &self.engine {
             Engine::Linear(regex) => regex.captures_len() - 1,
             Engine::Backtracking(regex) => regex.captures_len() - 1,
+            // Any group may be asked for, and gets the error.
+            Engine::Unsupported => usize::MAX,
         }
     }
 
@@ -71,7 +84,7 @@ impl Regex {
     #[inline]
     pub(crate) fn find(&self, text: &str, from: usize, group: usize) -> Result<Option<Found>> {
         if let Some(exact) = self.before_line_end.as_ref().filter(|_| text.ends_with(LINE_ENDS)) {
-            let compile = || Engine::backtracking(&translate(&self.source, Dollar::BeforeLineEnd)?.text);
+            let compile = || Engine::backtracking(&self.source, Dollar::BeforeLineEnd, Counts::Unrolled);
             return exact.get_or_init(compile).as_ref().unwrap_or(&self.engine).find(text, from, group);
         }
         match self.greedy.as_ref().map(|greedy| greedy.find(text.as_bytes(), from, group)) {
@@ -107,9 +120,22 @@ impl Regex {
 }
 
 impl Engine {
-    fn backtracking(pattern: &str) -> Option<Self> {
-        let regex = fancy_regex::RegexBuilder::new(pattern).backtrack_limit(BACKTRACK_LIMIT).build().ok()?;
-        Some(Self::Backtracking(Box::new(regex)))
+    /// `None` if the pattern is not valid.
+    fn backtracking(source: &str, dollar: Dollar, counts: Counts) -> Option<Self> {
+        let translated = translate(source, dollar, counts)?;
+        if translated.is_unsupported {
+            return Some(Self::Unsupported);
+        }
+        let mut builder = fancy_regex::RegexBuilder::new(&translated.text);
+        if counts == Counts::Looped {
+            builder.delegate_size_limit(SIZE_LIMIT);
+        }
+        match builder.backtrack_limit(BACKTRACK_LIMIT).build() {
+            Ok(regex) => Some(Self::Backtracking(Box::new(regex))),
+            Err(error) if is_invalid(&error) => None,
+            Err(_) if counts == Counts::Unrolled => Self::backtracking(source, dollar, Counts::Looped),
+            Err(_) => Some(Self::Unsupported),
+        }
     }
 
     fn find(&self, text: &str, from: usize, group: usize) -> Result<Option<Found>> {
@@ -130,7 +156,30 @@ impl Engine {
                 let range = |group: usize| Some(groups.as_ref()?.get(group)?.range());
                 Ok(range(0).map(|whole| Found { whole, group: range(group) }))
             }
+            Self::Unsupported => Err(unsupported!(
+                "A regular expression that is this large or deeply nested, or that has \\X, \\N or a rare Unicode block,"
+            )),
         }
+    }
+}
+
+/// Whether the pattern is at fault, rather than a limit of the parser.
+fn is_syntax_error(error: &regex_syntax::Error) -> bool {
+    !matches!(error, regex_syntax::Error::Parse(error) if matches!(error.kind(), ErrorKind::NestLimitExceeded(_)))
+}
+
+fn is_invalid(error: &fancy_regex::Error) -> bool {
+    match error {
+        fancy_regex::Error::CompileError(error) => match error.as_ref() {
+            CompileError::InnerError(error) => error.syntax_error().is_some_and(is_syntax_error),
+            other => matches!(
+                other,
+                CompileError::InvalidGroupName
+                    | CompileError::InvalidGroupNameBackref(_)
+                    | CompileError::InvalidBackref(_)
+            ),
+        },
+        other => !matches!(other, fancy_regex::Error::ParseError(_, ParseError::RecursionExceeded)),
     }
 }
 
@@ -179,6 +228,26 @@ mod tests {
                 Ok(())
             };
             regex.find_all(text, regex.group_count(), check).unwrap();
+        }
+    }
+
+    #[test]
+    fn counted_repeats_too_large_for_an_automaton_match() {
+        let span = |source: &str, text: &str, group| {
+            Regex::compile(source).unwrap().find(text, 0, group).unwrap().and_then(|found| found.group)
+        };
+        assert_eq!(span(r"^\p{L}{1,100000}$", "Zoë\n", 0), Some(0..4));
+        assert_eq!(span(r"(é|\p{L}\d){2,9000}?x", "-éa1éx", 1), Some(5..7));
+        assert_eq!(span(r"(?<=-)(\p{L}{2,3}){1,5000}", "é-éééé", 1), Some(3..9));
+        assert_eq!(span(r"\p{L}{4,9000}", "ééé", 0), None);
+        assert!(Regex::compile(r"\p{L}{1,9000}[z-a]").is_none());
+    }
+
+    #[test]
+    fn a_valid_pattern_that_no_engine_takes_is_an_error() {
+        let deep = format!("{}a{}", "(".repeat(300), ")".repeat(300));
+        for source in [&deep, r"\X", r"\N{DIGIT ONE}", r"[\p{InEmoticons}]"] {
+            assert!(Regex::compile(source).unwrap().is_match("a").is_err(), "{source}");
         }
     }
 

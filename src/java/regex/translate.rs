@@ -11,12 +11,23 @@ pub(super) enum Dollar {
     BeforeLineEnd,
 }
 
+/// What a counted repeat such as `{1,500}` becomes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Counts {
+    /// An automaton holds that many copies of what is repeated.
+    Unrolled,
+    /// An empty look-ahead in what is repeated makes the backtracking engine count in a loop.
+    Looped,
+}
+
 #[derive(Default)]
 pub(super) struct Translated {
     pub text: String,
     /// It has look-around, back references or possessive repeats.
     pub backtracks: bool,
     pub has_dollar: bool,
+    /// It has syntax of Java's that no engine here has.
+    pub is_unsupported: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -45,12 +56,16 @@ enum Escape {
 }
 
 /// `None` if Java would refuse the pattern.
-pub(super) fn translate(pattern: &str, dollar: Dollar) -> Option<Translated> {
+pub(super) fn translate(pattern: &str, dollar: Dollar, counts: Counts) -> Option<Translated> {
     let unquoted = expand_quotes(pattern);
     let mut translator =
         Translator { rest: &unquoted, out: Translated::default(), dollar, flags: Flags::default(), enclosing: vec![] };
-    let mut can_repeat = false;
+    let (mut can_repeat, mut last_term) = (false, 0);
     while let Some(next) = translator.next_significant() {
+        if next == '{' && can_repeat && counts == Counts::Looped {
+            translator.force_loop(last_term);
+        }
+        last_term = translator.out.text.len();
         can_repeat = translator.term(next, can_repeat)?;
     }
     translator.enclosing.is_empty().then_some(translator.out)
@@ -114,6 +129,14 @@ impl<'a> Translator<'a> {
     fn emit_backtracking(&mut self, text: &str) {
         self.out.backtracks = true;
         self.emit(text);
+    }
+
+    /// Adds an empty look-ahead to the term that starts at a byte of the output, or to the group that it closes.
+    fn force_loop(&mut self, last_term: usize) {
+        match self.out.text.split_off(last_term).as_str() {
+            ")" => self.emit_backtracking("(?=))"),
+            term => self.emit_backtracking(&format!("(?:{term}(?=))")),
+        }
     }
 
     /// Translates what starts with `first`, and tells whether a repeat may follow it.
@@ -266,6 +289,8 @@ impl<'a> Translator<'a> {
             anchor @ ('A' | 'z' | 'b' | 'B') => self.emit(&format!(r"(?:\{anchor})")),
             'Z' => self.end_of_input(),
             'G' => self.emit_backtracking(r"\G"),
+            'X' => self.out.is_unsupported = true,
+            'N' if self.eat("{") => self.out.is_unsupported = self.until('}').map(|_| true)?,
             'R' => self.emit(&format!(r"(?:\r\n|[\x0B\x0C{LINE_END}])")),
             group @ '1'..='9' => self.emit_backtracking(&format!(r"(?:\{group})")),
             'k' if self.eat("<") => {
@@ -290,7 +315,16 @@ impl<'a> Translator<'a> {
             's' => r"\x20\t-\r".into(),
             'h' => r"\t\x{180E}\p{Zs}".into(),
             'v' => format!(r"\x0B\x0C{LINE_END}"),
-            'p' if self.eat("{") => property(self.until('}')?)?,
+            'p' if self.eat("{") => {
+                let name = self.until('}')?;
+                let members = property(name).filter(|members| regex_syntax::parse(&format!("[{members}]")).is_ok());
+                // Java has many more blocks and character methods than there are properties to stand for them.
+                if members.is_none() && ["In", "blk=", "block=", "java"].iter().any(|kind| name.starts_with(kind)) {
+                    self.out.is_unsupported = true;
+                    return Some(Escape::Character('?'));
+                }
+                members?
+            }
             'p' => property(&self.next()?.to_string())?,
             _ => return self.escaped_character(letter).map(Escape::Character),
         };

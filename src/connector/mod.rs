@@ -15,6 +15,7 @@ use datafusion::arrow::datatypes::{DataType, Field, Schema as ArrowSchema, Schem
 use datafusion::catalog::TableProvider;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::Expr;
+pub(crate) use datagen::is_endless;
 pub(crate) use filesystem::open_local;
 #[cfg(feature = "ballista")]
 pub(crate) use filesystem::shipping::{ShippedScan, ShippedWrite, Staging, delegate_write};

@@ -6,12 +6,17 @@ use std::sync::Arc;
 use datafusion::arrow::datatypes::{FieldRef, Schema};
 use datafusion::catalog::Session;
 use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
 use datafusion::logical_expr::{Expr, UserDefinedLogicalNode};
-use datafusion::physical_expr::{Distribution, EquivalenceProperties, PhysicalExpr, create_physical_sort_exprs};
+use datafusion::physical_expr::expressions::Column;
+use datafusion::physical_expr::{
+    Distribution, EquivalenceProperties, PhysicalExpr, PhysicalSortExpr, create_physical_sort_exprs,
+};
 use datafusion::physical_plan::execution_plan::{EmissionType, apply_expression_roots};
+use datafusion::physical_plan::filter_pushdown::{FilterDescription, FilterPushdownPhase};
 use datafusion::physical_plan::metrics::{BaselineMetrics, ExecutionPlanMetricsSet, MetricsSet, RecordOutput};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{
@@ -23,6 +28,7 @@ use futures::TryStreamExt;
 
 use super::node::Node;
 use super::operator::{Input, Operator, PhysicalArguments, Shared, Task};
+use crate::connector::ARRIVAL;
 
 /// The physical node of a logical one, if that is an operator's.
 pub(crate) fn plan_operator(
@@ -76,7 +82,13 @@ impl OperatorExec {
             operator.relates_rows() || inputs.iter().skip(1).any(|input| input.plan.boundedness().is_unbounded());
         let emission = if waits { EmissionType::Final } else { first.pipeline_behavior() };
         let unbounded = inputs.iter().map(|input| input.plan.boundedness()).find(|bounds| bounds.is_unbounded());
-        let equivalences = EquivalenceProperties::new(Arc::new(Schema::new(fields)));
+        // With the order of arrival known, a `LIMIT` can stop early.
+        let streams = matches!(operator, Operator::Unnest { .. } | Operator::Windows(_) | Operator::AsOf);
+        let is_arrival =
+            |key: &PhysicalSortExpr| key.expr.downcast_ref::<Column>().is_some_and(|key| key.name() == ARRIVAL);
+        let arrival =
+            first.output_ordering().map(|order| [order.first().clone()]).filter(|[key]| streams && is_arrival(key));
+        let equivalences = EquivalenceProperties::new_with_orderings(Arc::new(Schema::new(fields)), arrival);
         let properties =
             PlanProperties::new(equivalences, partitioning, emission, unbounded.unwrap_or(first.boundedness()));
         Self {
@@ -118,6 +130,12 @@ impl ExecutionPlan for OperatorExec {
         InputDistributionRequirements::new(self.inputs.iter().enumerate().map(of_input).collect())
     }
 
+    fn benefits_from_input_partitioning(&self) -> Vec<bool> {
+        let computes = !matches!(self.operator, Operator::Fence(_));
+        let required = self.input_distribution_requirements().into_per_child();
+        required.iter().map(|needed| computes && !matches!(needed, Distribution::SinglePartition)).collect()
+    }
+
     fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
         self.inputs.iter().map(|input| &input.plan).collect()
     }
@@ -133,6 +151,21 @@ impl ExecutionPlan for OperatorExec {
         let inputs =
             children.into_iter().zip(&self.inputs).map(|(plan, old)| Input { plan, arguments: old.arguments.clone() });
         Ok(Arc::new(Self::new(self.operator.clone(), inputs.collect(), self.added.clone())))
+    }
+
+    /// A fence lets through the filters that joins and sorts work out as they run.
+    fn gather_filters_for_pushdown(
+        &self,
+        phase: FilterPushdownPhase,
+        filters: Vec<Arc<dyn PhysicalExpr>>,
+        _: &ConfigOptions,
+    ) -> Result<FilterDescription> {
+        match (&self.operator, phase) {
+            (Operator::Fence(_), FilterPushdownPhase::Post) => {
+                FilterDescription::from_children(filters, &self.children())
+            }
+            _ => Ok(FilterDescription::all_unsupported(&filters, &self.children())),
+        }
     }
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {

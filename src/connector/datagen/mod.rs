@@ -15,7 +15,8 @@ use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
-use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_expr::expressions::Column;
+use datafusion::physical_expr::{PhysicalExpr, PhysicalSortExpr};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::filter::batch_filter;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
@@ -23,7 +24,7 @@ use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use futures::StreamExt;
 use generator::Generator;
 
-use super::{Connector, TableContext, arrival_field};
+use super::{ARRIVAL, Connector, TableContext, arrival_field};
 use crate::error::Result;
 use crate::format::batch_of;
 use crate::types::TypeKind;
@@ -63,6 +64,11 @@ struct Generated {
     rows_per_second: u64,
 }
 
+/// Whether a table is a `datagen` table with no end.
+pub(crate) fn is_endless(table: &dyn TableProvider) -> bool {
+    table.downcast_ref::<Generated>().is_some_and(|generated| generated.rows.is_none())
+}
+
 #[async_trait]
 impl TableProvider for Generated {
     fn schema(&self) -> SchemaRef {
@@ -91,6 +97,8 @@ impl TableProvider for Generated {
     ) -> PlanResult<Arc<dyn ExecutionPlan>> {
         let all: Vec<usize> = (0..self.generators.len()).collect();
         let projection = projection.unwrap_or(&all);
+        let arrival = projection.iter().position(|index| index + 1 == all.len());
+        let order = arrival.map(|at| [PhysicalSortExpr::new_default(Arc::new(Column::new(ARRIVAL, at)))].into());
         let (made, projection) = if filters.is_empty() { (projection, None) } else { (&all, Some(projection)) };
         let schema = Arc::new(self.schema.project(made)?);
         let names = DFSchema::try_from(Arc::clone(&schema))?;
@@ -112,7 +120,7 @@ impl TableProvider for Generated {
             })
         };
         let (parts, is_endless) = ((0..parts).map(part).collect(), rows.is_none() && limit.is_none());
-        Ok(Arc::new(StreamingTableExec::try_new(Arc::clone(&schema), parts, projection, [], is_endless, limit)?))
+        Ok(Arc::new(StreamingTableExec::try_new(Arc::clone(&schema), parts, projection, order, is_endless, limit)?))
     }
 }
 

@@ -32,7 +32,7 @@ use crate::keys::Keys;
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "ballista", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Operator {
-    /// Repeats a row for each element of its value. Adds the element and its position, except for a count.
+    /// Repeats a row for each element of its value. Adds the element, except for a count, and its position.
     Unnest { collection: Collection, keep_empty: bool },
     /// Repeats a row for each window that its value, a time, is in. Adds the window's start and end.
     Windows(Windows),

@@ -90,9 +90,7 @@ pub(super) fn run(collection: Collection, keep_empty: bool, rows: SendableRecord
             let (rows, picks, positions): (Vec<_>, Vec<_>, Vec<_>) = unread.by_ref().take(task.batch_size()).collect();
             (!rows.is_empty()).then(|| {
                 let mut added = take_arrays(&values, &UInt32Array::from(picks), None)?;
-                added.extend(
-                    (collection != Collection::Count).then(|| Arc::new(Int32Array::from(positions)) as ArrayRef),
-                );
+                added.push(Arc::new(Int32Array::from(positions)));
                 task.output_rows(&batch, rows, added)
             })
         })))

@@ -23,7 +23,7 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::aggregate::{Finish, OnlyRow, Widening, count_distinct_udaf};
+use crate::aggregate::{Finish, OnlyRow, Snapping, Statistic, Widening, count_distinct_udaf};
 use crate::array_function::ArrayFunction;
 use crate::cast::Crossing;
 use crate::error::{Error, Result, failed};
@@ -51,6 +51,7 @@ enum Function {
     Crossing(Crossing),
     Grid(Grid),
     Widening(Widening),
+    Snapping(Snapping),
     Finish(Finish),
     OnlyRow(OnlyRow),
 }
@@ -69,6 +70,7 @@ impl PhysicalExtensionCodec for Functions {
             .or_else(|| Crossing::behind(function).cloned().map(Function::Crossing))
             .or_else(|| Grid::behind(function).copied().map(Function::Grid))
             .or_else(|| Widening::behind(function).copied().map(Function::Widening))
+            .or_else(|| Snapping::behind(function).copied().map(Function::Snapping))
             .or_else(|| Finish::behind(function).cloned().map(Function::Finish))
             .or_else(|| OnlyRow::behind(function).cloned().map(Function::OnlyRow));
         out.extend(own.as_ref().map(to_bytes).transpose()?.unwrap_or_default());
@@ -87,13 +89,15 @@ impl PhysicalExtensionCodec for Functions {
             Function::Crossing(function) => function.into_function(),
             Function::Grid(function) => function.into_function(),
             Function::Widening(function) => function.into_function(),
+            Function::Snapping(function) => function.into_function(),
             Function::Finish(function) => function.into_function(),
             Function::OnlyRow(function) => function.into_function(),
         }))
     }
 
     fn try_decode_udaf(&self, name: &str, _: &[u8]) -> PlanResult<Arc<AggregateUDF>> {
-        Ok(Some(count_distinct_udaf()).filter(|own| own.name() == name).ok_or_else(|| unknown_function(name))?)
+        let mut own = Statistic::ALL.map(Statistic::udaf).into_iter().chain([count_distinct_udaf()]);
+        Ok(own.find(|own| own.name() == name).ok_or_else(|| unknown_function(name))?)
     }
 
     fn try_encode(

@@ -6,6 +6,7 @@
 mod collecting;
 mod distinct;
 mod finish;
+mod frame;
 mod numeric;
 mod only_row;
 
@@ -20,8 +21,9 @@ use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr, lit, when};
 pub(crate) use distinct::count_distinct_udaf;
 #[cfg(feature = "ballista")]
 pub(crate) use finish::Finish;
+pub(crate) use frame::Statistic;
 #[cfg(feature = "ballista")]
-pub(crate) use numeric::Widening;
+pub(crate) use numeric::{Snapping, Widening};
 #[cfg(feature = "ballista")]
 pub(crate) use only_row::OnlyRow;
 pub(crate) use only_row::only_row;

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, AsArray, Decimal256Array};
-use datafusion::arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType, Decimal128Type, i256};
+use datafusion::arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType, Decimal128Type, Float64Type, i256};
 use datafusion::functions_aggregate::sum::sum_udaf;
 use datafusion::functions_aggregate::variance::{var_pop_udaf, var_samp_udaf};
 use datafusion::logical_expr::{cast, try_cast};
 use serde::{Deserialize, Serialize};
 
-use super::Call;
 use super::collecting::gather;
 use super::finish::Outcome;
+use super::{Call, Statistic};
 use crate::array_function::ArrayFunction;
 use crate::error::Result;
 use crate::functions;
@@ -43,6 +43,27 @@ impl ArrayFunction for Widening {
     }
 }
 
+/// Moves a `DOUBLE` to the whole number that it misses by rounding errors alone. Those depend on the order of the rows,
+/// and would decide whether a spread of 4 is cut to 3.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Snapping;
+
+impl ArrayFunction for Snapping {
+    fn name(&self) -> &'static str {
+        "snapped"
+    }
+
+    fn result_type(&self, _: &DataType) -> DataType {
+        DataType::Float64
+    }
+
+    fn evaluate(&self, argument: &ArrayRef) -> Result<ArrayRef> {
+        const RELATIVE_ERROR: f64 = 1e-12;
+        let snap = |value: f64| if value.ceil() - value <= value * RELATIVE_ERROR { value.ceil() } else { value };
+        Ok(Arc::new(argument.as_primitive::<Float64Type>().unary::<_, Float64Type>(snap)))
+    }
+}
+
 /// The sum as a `BIGINT`, a `DOUBLE`, or a `DECIMAL` of 38 digits that is NULL when it overflows.
 fn wide_sum(call: &mut Call, value: Typed) -> Result<Typed> {
     let wide = match value.data_type.kind {
@@ -59,6 +80,9 @@ fn wide_sum(call: &mut Call, value: Typed) -> Result<Typed> {
         TypeKind::Decimal(..=SAFELY_SUMMED_DIGITS, _) => cast(call.primitive(sum_udaf(), value.expr)?, wide.storage()),
         TypeKind::Decimal(_, scale) => {
             try_cast(call.primitive(sum_udaf(), Widening { scale }.call(value.expr))?, wide.storage())
+        }
+        _ if call.slides && wide == TypeKind::Double => {
+            call.primitive(Statistic::Sum.udaf(), call.cast(value, &wide)?.expr)?
         }
         _ => call.primitive(sum_udaf(), call.cast(value, &wide)?.expr)?,
     };
@@ -103,11 +127,20 @@ pub(super) fn spread(call: &mut Call) -> Result<Option<Typed>> {
         // DataFusion's distinct variance cannot slide.
         gather(call, vec![value], true, Outcome::Variance { of_sample }, double)?
     } else {
-        Typed::new(call.primitive(if of_sample { var_samp_udaf() } else { var_pop_udaf() }, value)?, double)
+        let function = match (call.slides, of_sample) {
+            (true, true) => Statistic::SampleVariance.udaf(),
+            (true, false) => Statistic::PopulationVariance.udaf(),
+            (false, true) => var_samp_udaf(),
+            (false, false) => var_pop_udaf(),
+        };
+        Typed::new(call.primitive(function, value)?, double)
     };
     if call.name.starts_with("STDDEV") {
         // DataFusion's own deviations refuse `DISTINCT`.
         spread = functions::call("SQRT", vec![spread], call.context)?;
+    }
+    if kind.is_integer() {
+        spread.expr = Snapping.call(spread.expr);
     }
     result(call, spread, kind)
 }

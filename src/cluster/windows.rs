@@ -23,7 +23,8 @@ use crate::plan::build;
 use crate::wire::unknown_function;
 
 /// The aggregates to which a NULL is no row at all, at least with `IGNORE NULLS`. Flink's are made of these.
-const SKIPPING_NULLS: [&str; 6] = ["array_agg", "count", "count_values", "max", "min", "sum"];
+const SKIPPING_NULLS: [&str; 9] =
+    ["array_agg", "count", "count_values", "frame_sum", "frame_var_pop", "frame_var_samp", "max", "min", "sum"];
 
 #[derive(Debug)]
 pub(super) struct PortableWindows;

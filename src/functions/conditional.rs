@@ -12,7 +12,6 @@ use super::table::Parameter::*;
 use super::table::Returns::Derived;
 use super::table::{Function, function, rewrite};
 use super::{Context, cannot_apply, cast_all, coerce, ensure_repeatable, strict, types, unify};
-use crate::cast::cast;
 use crate::error::{Result, invalid};
 use crate::kernel::{Call, apply, kernel, may_fail};
 use crate::sql::ast::BinaryOp;
@@ -56,14 +55,9 @@ pub(crate) fn case(branches: Vec<(Typed, Typed)>, otherwise: Option<Typed>, cont
         Some(common) => Ok(common),
         None => Err(invalid!("Illegal mixing of types. {}", cannot_apply("CASE", &values))),
     }?;
-    // DataFusion turns a CASE of truth values into AND and OR, which evaluate the branches that are not taken.
-    let disguised =
-        result.kind == TypeKind::Boolean && conditions.iter().skip(1).chain(&values).any(|part| may_fail(&part.expr));
-    let kind = if disguised { &TypeKind::TinyInt } else { &result.kind };
-    let mut values = cast_all(values, kind, context)?.into_iter().map(|value| Box::new(value.expr));
+    let mut values = cast_all(values, &result.kind, context)?.into_iter().map(|value| Box::new(value.expr));
     let pairs = conditions.into_iter().map(|condition| Box::new(condition.expr)).zip(&mut values).collect();
-    let chosen = Expr::Case(Case::new(None, pairs, values.next()));
-    cast(Typed::new(chosen, kind.clone().with_nullable(result.nullable)), &result.kind, &context.zone)
+    Ok(Typed::new(Expr::Case(Case::new(None, pairs, values.next())), result))
 }
 
 /// A bare `NULL`.

@@ -58,6 +58,12 @@ fn has_kernel(expr: &Expr) -> bool {
 }
 
 fn as_kernel(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
+    // `CASE TRUE WHEN ..` only hides the usual form from the optimizer, and is slower.
+    if let Expr::Case(case @ Case { expr: Some(subject), .. }) = expr
+        && **subject == lit(true)
+    {
+        return Some(Expr::Case(Case { expr: None, ..case.clone() }));
+    }
     let (Expr::IsTrue(operand) | Expr::IsFalse(operand) | Expr::IsNotTrue(operand) | Expr::IsNotFalse(operand)) = expr
     else {
         return eager_case(expr, schema);

@@ -7,7 +7,7 @@ use super::{Context, cannot_apply, constant_text, strict, types};
 use crate::error::{Result, failed};
 use crate::java::chars::{find_byte, push_char};
 use crate::java::regex::Regex;
-use crate::kernel::{Call, apply, kernel};
+use crate::kernel::{Call, Effect, apply, apply_with, kernel};
 use crate::typed::Typed;
 use crate::types::TypeKind;
 
@@ -27,7 +27,9 @@ pub(crate) fn like(mut args: Vec<Typed>, context: &Context) -> Result<Typed> {
         });
         return Ok(apply(kernel, vec![text, args.remove(0)], result, &context.zone));
     }
-    let pattern = apply(kernel!("LIKE_PATTERN", arrow_pattern), args, TypeKind::STRING.nullable(), &context.zone);
+    let effect = if is_escaped { Effect::MayFail } else { Effect::None };
+    let kernel = kernel!("LIKE_PATTERN", arrow_pattern);
+    let pattern = apply_with(effect, kernel, args, TypeKind::STRING.nullable(), &context.zone);
     Ok(Typed::new(Expr::Like(Like::new(false, Box::new(text.expr), Box::new(pattern.expr), None, false)), result))
 }
 
@@ -95,6 +97,8 @@ pub(crate) fn similar(mut args: Vec<Typed>, context: &Context) -> Result<Typed> 
     }
     let (result, text) = (strict(TypeKind::Boolean, &args), args.remove(0));
     let regex = apply(kernel!("SIMILAR_PATTERN", java_pattern), args, TypeKind::STRING.nullable(), &context.zone);
+    // A pattern from a column may be invalid in some rows only.
+    let effect = if constant_text(&regex).is_some() { Effect::None } else { Effect::MayFail };
     let kernel = kernel!("SIMILAR_TO", |call| {
         let (texts, sources, mut patterns) = (call.texts(0), call.texts(1), call.compiled(1, "", Regex::compile));
         call.write_booleans(|row| match patterns.at(row) {
@@ -102,7 +106,7 @@ pub(crate) fn similar(mut args: Vec<Typed>, context: &Context) -> Result<Typed> 
             None => Err(failed!("Invalid SIMILAR TO pattern, read as the regular expression '{}'.", sources.at(row))),
         })
     });
-    Ok(apply(kernel, vec![text, regex], result, &context.zone))
+    Ok(apply_with(effect, kernel, vec![text, regex], result, &context.zone))
 }
 
 /// A `SIMILAR TO` pattern as a regular expression. As in Flink, a `.` in it matches any character.

@@ -1,6 +1,5 @@
 //! `AND`, `OR` and `NOT`.
 
-use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::utils::split_binary;
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator, binary_expr, lit};
 
@@ -12,11 +11,17 @@ use crate::typed::Typed;
 use crate::types::TypeKind::Boolean;
 
 pub(crate) fn and(terms: Vec<Typed>, context: &Context) -> Result<Typed> {
-    chain(Operator::And, terms, context)
+    chain(Operator::And, terms, |_| false, context)
+}
+
+/// `AND` at the top of a filter or join condition. A guard would hide a term that may be a join's key from the planning
+/// of joins, so such a term has none. The filter that runs it takes its terms in turn.
+pub(crate) fn conjunction(terms: Vec<Typed>, context: &Context) -> Result<Typed> {
+    chain(Operator::And, terms, |term| may_be_join_key(term) || term.contains_outer(), context)
 }
 
 pub(crate) fn or(terms: Vec<Typed>, context: &Context) -> Result<Typed> {
-    chain(Operator::Or, terms, context)
+    chain(Operator::Or, terms, |_| false, context)
 }
 
 pub(crate) fn not(operand: Typed) -> Result<Typed> {
@@ -28,7 +33,7 @@ pub(crate) fn not(operand: Typed) -> Result<Typed> {
 
 /// Flink stops at the first term that decides the result, and queries rely on that: `n <> 0 AND 10 / n > 1`.
 /// DataFusion evaluates every term, so one that may fail is guarded by the terms before it.
-fn chain(op: Operator, terms: Vec<Typed>, context: &Context) -> Result<Typed> {
+fn chain(op: Operator, terms: Vec<Typed>, stays_bare: fn(&Expr) -> bool, context: &Context) -> Result<Typed> {
     /// Guards repeat the terms before them, so a long chain would grow with the square of its length.
     const MAX_GUARDS: usize = 16;
     if terms.iter().any(|term| term.data_type.kind != Boolean) {
@@ -41,9 +46,7 @@ fn chain(op: Operator, terms: Vec<Typed>, context: &Context) -> Result<Typed> {
     let mut listed = Vec::new();
     for (position, term) in terms.into_iter().enumerate() {
         let term = apart_from_lists(op, term, &mut listed, context);
-        // A guard would hide a key from the planning of joins, and DataFusion plans subqueries only at the top.
-        let is_key = op == Operator::And && may_be_join_key(&term.expr);
-        if position > last_fallible || is_key || has_subquery(&term.expr) {
+        if position > last_fallible || stays_bare(&term.expr) {
             exprs.push(term.expr);
             continue;
         }
@@ -107,16 +110,6 @@ pub(crate) fn as_one_list(test: Typed) -> Typed {
 fn may_be_join_key(term: &Expr) -> bool {
     matches!(term, Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq | Operator::IsNotDistinctFrom, right })
         if left.any_column_refs() && right.any_column_refs())
-}
-
-fn has_subquery(term: &Expr) -> bool {
-    let reaches_out = |node: &Expr| {
-        Ok(matches!(
-            node,
-            Expr::ScalarSubquery(_) | Expr::Exists(_) | Expr::InSubquery(_) | Expr::OuterReferenceColumn(..)
-        ))
-    };
-    term.exists(reaches_out).unwrap_or(true)
 }
 
 /// A tree whose depth grows with the logarithm of the number of terms.

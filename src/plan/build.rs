@@ -77,8 +77,17 @@ pub(crate) fn window(input: LogicalPlan, calls: Vec<Expr>) -> Result<LogicalPlan
 
 /// `ROW_NUMBER()`, as DataFusion's unsigned number.
 pub(crate) fn row_number(partition_by: Vec<Expr>, order_by: Vec<SortExpr>) -> Expr {
-    let function = WindowFunctionDefinition::WindowUDF(datafusion::functions_window::row_number::row_number_udwf());
-    let mut call = WindowFunction::new(function, vec![]);
+    running(datafusion::functions_window::row_number::row_number_udwf(), vec![], partition_by, order_by)
+}
+
+/// A window function over the rows up to the current one.
+pub(crate) fn running(
+    function: impl Into<WindowFunctionDefinition>,
+    args: Vec<Expr>,
+    partition_by: Vec<Expr>,
+    order_by: Vec<SortExpr>,
+) -> Expr {
+    let mut call = WindowFunction::new(function, args);
     call.params.window_frame = WindowFrame::new((!order_by.is_empty()).then_some(true));
     call.params.partition_by = partition_by;
     call.params.order_by = order_by;

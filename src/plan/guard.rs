@@ -6,7 +6,7 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::utils::split_conjunction_owned;
 use datafusion::logical_expr::{Expr, Filter, JoinType, LogicalPlan, LogicalPlanBuilder};
 
-use super::rule::with_plain_keys;
+use super::rule::{with_integer_extremes, with_null_peers, with_plain_keys, with_range_keys};
 use super::{Node, build};
 use crate::error::Result;
 
@@ -25,10 +25,14 @@ pub(crate) fn guarded(plan: LogicalPlan) -> Result<LogicalPlan> {
                 Transformed::yes(build::aggregate(input, aggregate.group_expr.clone(), aggregate.aggr_expr.clone())?)
             }
             LogicalPlan::Filter(filter) if filter.predicate.is_volatile() => Transformed::yes(drawn_in_place(filter)?),
-            _ => with_plain_keys(&node)?.map_or_else(|| Transformed::no(node), Transformed::yes),
+            _ => Transformed::no(node),
         })
     };
-    Ok(plan.transform_up(guard)?.data)
+    let rewrites = [with_plain_keys, with_range_keys, with_null_peers, with_integer_extremes];
+    let rewrite = |node| {
+        rewrites.iter().try_fold(guard(node)?, |node, rewrite| Ok(rewrite(&node.data)?.map_or(node, Transformed::yes)))
+    };
+    Ok(plan.transform_up(rewrite)?.data)
 }
 
 /// Whether DataFusion knows of a unique key in the rows, or may come to, that a join then repeats.

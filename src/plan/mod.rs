@@ -26,6 +26,7 @@ pub(crate) use estimate::{hash_joins_fit, size_estimates};
 pub(crate) use exec::plan_operator;
 pub(crate) use guard::guarded;
 pub(crate) use node::{Arguments, Node};
+pub(crate) use rule::PICKED_PEER;
 #[cfg(feature = "ballista")]
 pub(crate) use shipping::ShippedOperator;
 
@@ -40,14 +41,16 @@ pub(crate) fn optimizer_rules(
 ) -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
     let own: [Arc<dyn OptimizerRule + Send + Sync>; _] = [
         Arc::new(rule::TopN),
+        Arc::new(rule::SortedPeers),
         Arc::new(rule::Over),
         Arc::new(rule::SliceWindows),
         Arc::new(rule::DistinctValues),
+        Arc::new(rule::FloatExtremes),
         Arc::new(rule::PlainKeys),
         Arc::new(rule::BucketIntervalJoin),
         Arc::new(rule::OrderFences),
     ];
-    given.iter().map(rule::SoundBounds::around).chain(own).collect()
+    given.iter().map(rule::mended).chain(own).collect()
 }
 
 /// The settings of a session that we make ourselves.

@@ -48,11 +48,18 @@ pub(crate) struct Frame {
     pub counts_rows: bool,
     pub start: Option<i64>,
     pub end: Option<i64>,
+    /// How many of the last sort keys only put peers in order. All frames of an operator agree on that.
+    pub tie_breakers: usize,
 }
 
 pub(super) fn run(calls: Vec<OverCall>, rows: SendableRecordBatchStream, task: Task) -> Batches {
+    let tie_breakers = calls.iter().find_map(|call| match call {
+        OverCall::Aggregate(_, frame) => Some(frame.tie_breakers),
+        _ => None,
+    });
     map_clusters(rows, task, move |clusters, task| {
-        let (order, options) = sort_columns(&task.arguments, &clusters.batch)?;
+        let (mut order, options) = sort_columns(&task.arguments, &clusters.batch)?;
+        order.truncate(order.len() - tie_breakers.unwrap_or(0));
         let partitions = Partitions { clusters: &clusters, order, options, peers: OnceCell::new() };
         let values = evaluate(&task.arguments.values, &clusters.batch)?;
         let result_types = task.schema.fields()[clusters.batch.num_columns()..].iter().map(|field| field.data_type());

@@ -18,15 +18,20 @@ pub(super) fn with_filter_column(plan: Plan) -> Result<Transformed<Plan>> {
     {
         let schema = Arc::new(Schema::new(vec![field.as_ref().clone().with_nullable(true)]));
         let columns = vec![ColumnIndex { index: 0, side: JoinSide::Left }];
-        return Ok(Transformed::yes(Arc::new(SortMergeJoinExec::try_new(
-            Arc::clone(join.left()),
-            Arc::clone(join.right()),
-            join.on().to_vec(),
-            Some(JoinFilter::new(Arc::clone(filter.expression()), columns, schema)),
-            join.join_type(),
-            join.sort_options().to_vec(),
-            join.null_equality(),
-        )?)));
+        return with_filter(join, JoinFilter::new(Arc::clone(filter.expression()), columns, schema))
+            .map(Transformed::yes);
     }
     Ok(Transformed::no(plan))
+}
+
+pub(super) fn with_filter(join: &SortMergeJoinExec, filter: JoinFilter) -> Result<Plan> {
+    Ok(Arc::new(SortMergeJoinExec::try_new(
+        Arc::clone(join.left()),
+        Arc::clone(join.right()),
+        join.on().to_vec(),
+        Some(filter),
+        join.join_type(),
+        join.sort_options().to_vec(),
+        join.null_equality(),
+    )?))
 }

@@ -1,22 +1,34 @@
 //! Optimizer rules.
 
+mod case_guards;
 mod distinct_values;
+mod filter_guards;
+mod float_extremes;
 mod interval_join;
+mod mended;
+mod null_peers;
 mod order_fences;
 mod over;
 mod plain_keys;
+mod range_keys;
 mod slice_windows;
+mod sorted_peers;
 mod sound_bounds;
 mod top_n;
 mod two_steps;
 
 pub(super) use distinct_values::DistinctValues;
+pub(super) use float_extremes::{FloatExtremes, with_integer_extremes};
 pub(super) use interval_join::BucketIntervalJoin;
+pub(super) use mended::mended;
+pub(super) use null_peers::with_null_peers;
 pub(super) use order_fences::OrderFences;
 pub(super) use over::Over;
 pub(super) use plain_keys::{PlainKeys, with_plain_keys};
+pub(super) use range_keys::with_range_keys;
 pub(super) use slice_windows::SliceWindows;
-pub(super) use sound_bounds::SoundBounds;
+pub(crate) use sorted_peers::PICKED_PEER;
+pub(super) use sorted_peers::SortedPeers;
 pub(super) use top_n::TopN;
 
 /// Implements `OptimizerRule` for a unit struct by a function that may replace one node.

@@ -1,8 +1,8 @@
 //! Hides the order of rows from DataFusion, where it would leave out a sort or cut it short and so change the result.
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::logical_expr::expr::WindowFunction;
-use datafusion::logical_expr::{JoinType, LogicalPlan, WindowFrameBound};
+use datafusion::logical_expr::expr::{NullTreatment, WindowFunction};
+use datafusion::logical_expr::{LogicalPlan, WindowFrameBound};
 use datafusion::optimizer::OptimizerConfig;
 
 use crate::error::Result;
@@ -24,15 +24,11 @@ fn replace(plan: &LogicalPlan, _: &dyn OptimizerConfig) -> Result<Option<Logical
     }
     // On rows in the opposite order, a window would run backwards and list its values so.
     let lists_values = has_call(plan, |call| call.fun.name() == "array_agg");
-    // A sort with a limit would have an aggregate keep only its first groups, though a window between reads them all.
-    let picks_groups = matches!(plan, LogicalPlan::Sort(sort) if sort.fetch.is_some());
-    let is_aggregate = |node: &LogicalPlan| Ok(matches!(node, LogicalPlan::Aggregate(_)));
     let needs_fence = reaches(plan, |node| {
-        Ok(misleads(node)?
+        Ok(misleads(node)
             || (lists_values && (sorts(node) || node.inputs().is_empty()))
             // A sort would move into the parts of a union, where each drops its constant keys and they no longer merge.
-            || (sorts(plan) && matches!(node, LogicalPlan::Union(_)))
-            || (picks_groups && matches!(node, LogicalPlan::Window(_)) && node.exists(is_aggregate)?))
+            || (sorts(plan) && matches!(node, LogicalPlan::Union(_))))
     })?;
     needs_fence.then(|| with_fences(plan.clone())).transpose()
 }
@@ -49,7 +45,7 @@ fn reaches(plan: &LogicalPlan, test: impl Fn(&LogicalPlan) -> Result<bool>) -> R
             found = test(node)?;
             Ok(match node {
                 _ if found => TreeNodeRecursion::Stop,
-                // Our operators pass on no order, and a user of order has its own fence.
+                // Our operators pass on no order but that of arrival, and a user of order has its own fence.
                 _ if Node::of(node).is_some() || uses_order(node) => TreeNodeRecursion::Jump,
                 _ => TreeNodeRecursion::Continue,
             })
@@ -59,23 +55,18 @@ fn reaches(plan: &LogicalPlan, test: impl Fn(&LogicalPlan) -> Result<bool>) -> R
 }
 
 /// Whether DataFusion believes something false of the order of a node's rows.
-fn misleads(plan: &LogicalPlan) -> Result<bool> {
-    let is_sorted = |side: &LogicalPlan| side.exists(|node| Ok(sorts(node)));
-    Ok(match plan {
-        LogicalPlan::Join(join) => match join.join_type {
-            // That a constant stays one where the join fills in NULL.
-            JoinType::Left | JoinType::Right | JoinType::Full => true,
-            // That the order of one side breaks the ties of the other.
-            JoinType::Inner => is_sorted(&join.right)? && is_sorted(&join.left)?,
-            _ => false,
-        },
-        // That a running extreme is sorted whichever end NULL belongs at, and that stacked frames reach no further
-        // past a `LIMIT` than the longest.
+fn misleads(plan: &LogicalPlan) -> bool {
+    match plan {
+        // That a constant stays one where the join fills in NULL.
+        LogicalPlan::Join(join) => join.join_type.is_outer(),
+        // That a running extreme is sorted whichever end NULL belongs at, that stacked frames reach no further
+        // past a `LIMIT` than the longest, and that `LEAD` reaches no further than its offset though it skips NULL.
         _ => has_call(plan, |call| {
             matches!(call.fun.name(), "min" | "max")
                 || matches!(&call.params.window_frame.end_bound, WindowFrameBound::Following(end) if !end.is_null())
+                || call.params.null_treatment == Some(NullTreatment::IgnoreNulls)
         }),
-    })
+    }
 }
 
 fn sorts(plan: &LogicalPlan) -> bool {

@@ -1,9 +1,11 @@
 //! Runs a window of common functions on our operator, which needs no sort by key and no value per row.
 
-use datafusion::arrow::datatypes::DataType;
+use datafusion::arrow::datatypes::{DataType, Field};
 use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::logical_expr::expr::{NullTreatment, WindowFunction};
-use datafusion::logical_expr::{Expr, ExprSchemable, LogicalPlan, WindowFrameBound, WindowFrameUnits, lit, when};
+use datafusion::logical_expr::{
+    Expr, ExprSchemable, LogicalPlan, Window, WindowFrameBound, WindowFrameUnits, lit, when,
+};
 use datafusion::optimizer::OptimizerConfig;
 
 use crate::error::Result;
@@ -14,6 +16,24 @@ super::rule!(Over, "flink_over", replace);
 
 fn replace(plan: &LogicalPlan, _: &dyn OptimizerConfig) -> Result<Option<LogicalPlan>> {
     let LogicalPlan::Window(window) = plan else { return Ok(None) };
+    let Some((calls, arguments, added)) = translated(window)? else { return Ok(None) };
+    Node::plan(Operator::Over(calls), vec![(window.input.as_ref().clone(), arguments)], added).map(Some)
+}
+
+/// The plan under the projection with which DataFusion prunes columns between two nodes, if there is one.
+pub(super) fn below_pruning(plan: &LogicalPlan) -> &LogicalPlan {
+    match plan {
+        LogicalPlan::Projection(pruning) if pruning.expr.iter().all(|expr| expr.try_as_col().is_some()) => {
+            &pruning.input
+        }
+        _ => plan,
+    }
+}
+
+/// The operator's calls, its arguments and the columns that it adds.
+type Translation = (Vec<OverCall>, Arguments, Vec<Field>);
+
+pub(super) fn translated(window: &Window) -> Result<Option<Translation>> {
     let Some(functions) = window.window_expr.iter().map(build::over_call).collect::<Option<Vec<_>>>() else {
         return Ok(None);
     };
@@ -34,7 +54,7 @@ fn replace(plan: &LogicalPlan, _: &dyn OptimizerConfig) -> Result<Option<Logical
     let added =
         window.schema.fields()[window.input.schema().fields().len()..].iter().map(|field| field.as_ref().clone());
     let arguments = Arguments { keys: first.partition_by.clone(), order: first.order_by.clone(), values };
-    Node::plan(Operator::Over(calls), vec![(window.input.as_ref().clone(), arguments)], added.collect()).map(Some)
+    Ok(Some((calls, arguments, added.collect())))
 }
 
 fn translate(function: &WindowFunction, input: &DFSchema) -> Option<OverCall> {
@@ -49,7 +69,7 @@ fn translate(function: &WindowFunction, input: &DFSchema) -> Option<OverCall> {
             return Some(OverCall::Neighbour(if name == "lag" { distance.checked_neg()? } else { *distance }));
         }
         ("count", [_]) => Fold::Count,
-        ("sum", [value])
+        ("sum" | "frame_sum", [value])
             if matches!(value.get_type(input), Ok(DataType::Int64 | DataType::Float64 | DataType::Decimal128(..))) =>
         {
             Fold::Sum
@@ -81,5 +101,5 @@ fn translate(function: &WindowFunction, input: &DFSchema) -> Option<OverCall> {
         }
     };
     let (start, end) = (distance(&params.window_frame.start_bound)?, distance(&params.window_frame.end_bound)?);
-    Some(OverCall::Aggregate(fold, Frame { counts_rows, start, end }))
+    Some(OverCall::Aggregate(fold, Frame { counts_rows, start, end, tie_breakers: 0 }))
 }

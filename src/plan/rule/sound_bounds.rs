@@ -1,44 +1,16 @@
-//! DataFusion's rule that moves filters down, on conditions that it does not misread.
+//! Rewrites the conditions that DataFusion would misread as it moves filters down.
 //!
 //! At each step it merges the bounds on a column. It takes each for `column < value` with a value that is not NULL, but
 //! an earlier step may have put a constant in the place of any column.
-
-use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result;
 use datafusion::logical_expr::{BinaryExpr, Expr, LogicalPlan, Operator, binary_expr, lit};
-use datafusion::optimizer::push_down_filter::PushDownFilter;
-use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
-
-#[derive(Debug)]
-pub(in crate::plan) struct SoundBounds(Arc<dyn OptimizerRule + Send + Sync>);
-
-impl SoundBounds {
-    /// Leaves any other rule as it is.
-    pub(in crate::plan) fn around(rule: &Arc<dyn OptimizerRule + Send + Sync>) -> Arc<dyn OptimizerRule + Send + Sync> {
-        if rule.name() == PushDownFilter::new().name() { Arc::new(Self(Arc::clone(rule))) } else { Arc::clone(rule) }
-    }
-}
-
-impl OptimizerRule for SoundBounds {
-    fn name(&self) -> &str {
-        self.0.name()
-    }
-
-    fn apply_order(&self) -> Option<ApplyOrder> {
-        self.0.apply_order()
-    }
-
-    fn rewrite(&self, plan: LogicalPlan, config: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
-        with_plain_bounds(plan)?.transform_data(|plan| self.0.rewrite(plan, config))
-    }
-}
 
 /// One step takes in all the filters that lie directly on each other.
 #[recursive::recursive]
-fn with_plain_bounds(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
+pub(super) fn with_plain_bounds(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
     let LogicalPlan::Filter(filter) = &plan else { return Ok(Transformed::no(plan)) };
     let is_stacked = matches!(filter.input.as_ref(), LogicalPlan::Filter(_));
     let plan = plan.map_expressions(|condition| condition.transform_up(|part| Ok(plain_bound(part))))?;

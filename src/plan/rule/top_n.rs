@@ -6,6 +6,7 @@ use datafusion::logical_expr::utils::split_conjunction;
 use datafusion::logical_expr::{BinaryExpr, Expr, LogicalPlan, Operator as Comparison};
 use datafusion::optimizer::OptimizerConfig;
 
+use super::over::below_pruning;
 use crate::error::Result;
 use crate::plan::operator::Operator;
 use crate::plan::{Arguments, Node, build};
@@ -14,14 +15,7 @@ super::rule!(TopN, "flink_top_n", replace);
 
 fn replace(plan: &LogicalPlan, _: &dyn OptimizerConfig) -> Result<Option<LogicalPlan>> {
     let LogicalPlan::Filter(filter) = plan else { return Ok(None) };
-    // DataFusion prunes columns between the two.
-    let input = match filter.input.as_ref() {
-        LogicalPlan::Projection(pruning) if pruning.expr.iter().all(|expr| expr.try_as_col().is_some()) => {
-            &pruning.input
-        }
-        _ => &filter.input,
-    };
-    let LogicalPlan::Window(window) = input.as_ref() else { return Ok(None) };
+    let LogicalPlan::Window(window) = below_pruning(&filter.input) else { return Ok(None) };
     let [call] = window.window_expr.as_slice() else { return Ok(None) };
     let (Some(call), Some(number)) = (build::over_call(call), window.schema.columns().pop()) else { return Ok(None) };
     let limit = split_conjunction(&filter.predicate).into_iter().filter_map(|test| upper_bound(test, &number)).min();

@@ -9,6 +9,7 @@ mod deferred;
 mod expr;
 mod from;
 pub(crate) mod insert;
+mod limit;
 mod query;
 mod resolver;
 mod rows;

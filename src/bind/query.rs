@@ -1,12 +1,12 @@
 //! Whole queries: `WITH`, `ORDER BY` and `LIMIT` around a body.
 
 use std::cell::Cell;
-use std::sync::Arc;
 
-use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder, Sort, SortExpr};
+use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder, SortExpr};
 
 use super::binder::Binder;
 use super::expr::Clause;
+use super::limit::{in_order_of_arrival, sort};
 use super::rows::Rows;
 use super::scope::{Cte, Scope};
 use super::select::order_keys;
@@ -27,13 +27,19 @@ impl Binder<'_> {
 
     /// A query inside another, whose order matters only to its own `LIMIT`.
     pub(super) fn query(&mut self, query: &ast::Query, scope: &Scope) -> Result<Rows> {
-        let (mut rows, _) = self.with(&query.with, query, scope)?;
+        let (mut rows, order) = self.with(&query.with, query, scope)?;
+        let is_sorted = !order.is_empty() && matches!(rows.plan, LogicalPlan::Limit(_));
         if skips_rows(&rows.plan) {
             // DataFusion drops a sort that has no limit, and miscounts when it moves a later sort below an `OFFSET`.
             if rows.plan.fetch()?.is_none() {
                 rows.plan = LogicalPlanBuilder::from(rows.plan).limit(0, Some(MOST_ROWS as usize))?.build()?;
             }
             rows.plan = build::fence(rows.plan, vec![])?;
+        }
+        if is_sorted {
+            // The rows go on in their sorted order. The optimizer drops their numbers unless a tie needs them.
+            let (call, number) = self.define(build::row_number(vec![], order), "arrival");
+            (rows.plan, rows.arrival) = (build::window(rows.plan, vec![call])?, vec![number]);
         }
         Ok(rows)
     }
@@ -76,8 +82,12 @@ impl Binder<'_> {
         if query.limit.is_some() || query.offset.is_some() {
             rows.drop_version()?;
             let rows_of = |count: u64| count.min(MOST_ROWS) as usize;
-            let sorted = LogicalPlanBuilder::from(sort(rows.plan, order.clone()));
-            rows.plan = sorted.limit(query.offset.map_or(0, rows_of), query.limit.map(rows_of))?.build()?;
+            let (skip, fetch) = (query.offset.map_or(0, rows_of), query.limit.map(rows_of));
+            let sorted = match order.is_empty() {
+                true => in_order_of_arrival(rows.plan, &rows.arrival, fetch.map(|fetch| skip + fetch))?,
+                false => sort(rows.plan, order.clone()),
+            };
+            rows.plan = LogicalPlanBuilder::from(sorted).limit(skip, fetch)?.build()?;
         }
         Ok((rows, order))
     }
@@ -95,13 +105,4 @@ impl Binder<'_> {
 
 fn skips_rows(plan: &LogicalPlan) -> bool {
     matches!(plan, LogicalPlan::Limit(limit) if limit.skip.is_some() || skips_rows(&limit.input))
-}
-
-fn sort(plan: LogicalPlan, order: Vec<SortExpr>) -> LogicalPlan {
-    let is_sorted = matches!(&plan, LogicalPlan::Limit(limit) if matches!(limit.input.as_ref(), LogicalPlan::Sort(sort) if sort.expr == order));
-    if order.is_empty() || is_sorted {
-        plan
-    } else {
-        LogicalPlan::Sort(Sort { expr: order, input: Arc::new(plan), fetch: None })
-    }
 }

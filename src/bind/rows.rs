@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, LogicalPlan, SortExpr};
+use indexmap::IndexSet;
 
 use super::binder::Binder;
 use crate::error::{Result, invalid};
@@ -18,7 +19,8 @@ pub(super) struct Rows {
     /// Its columns have names that are unique in the statement, and it may hold more than SQL can see.
     pub plan: LogicalPlan,
     pub columns: Vec<NamedColumn>,
-    /// `BIGINT` sort keys that give the order in which Flink would see the rows. Empty where there is no such order.
+    /// Sort keys that tell the rows apart, and so decide ties. They give the order in which Flink would see the rows,
+    /// where it has one. The rows of a DataFusion table have none.
     pub arrival: Vec<Expr>,
     pub version: Option<Version>,
 }
@@ -72,6 +74,12 @@ impl Rows {
 
     pub(super) fn values(&self) -> Vec<Expr> {
         self.columns.iter().map(|column| column.value.expr.clone()).collect()
+    }
+
+    /// Keeps one of each set of equal rows.
+    pub(super) fn distinct(self) -> Result<Self> {
+        let keys = Vec::from_iter(IndexSet::<Expr>::from_iter(self.values()));
+        Ok(Self { arrival: keys.clone(), ..Self::new(build::aggregate(self.plan, keys, vec![])?, self.columns) })
     }
 
     pub(super) fn qualified(mut self, table: &[&str]) -> Self {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::datatypes::Schema;
-use datafusion::common::DFSchema;
+use datafusion::arrow::datatypes::{DataType, Schema};
+use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::functions::core::expr_fn::least;
 use datafusion::functions_aggregate::expr_fn::sum;
-use datafusion::logical_expr::{Expr, LogicalPlan, Values, lit};
+use datafusion::logical_expr::{Expr, ExprSchemable, LogicalPlan, Values, lit};
 
 use super::binder::Binder;
 use super::expr::Clause;
@@ -32,11 +32,7 @@ impl Binder<'_> {
         let name = format!("{op:?}").to_uppercase();
         if op == SetOp::Union {
             let rows = self.union(parts, &name, all)?;
-            return if all {
-                Ok(rows)
-            } else {
-                Ok(Rows::new(build::aggregate(rows.plan.clone(), rows.values(), vec![])?, rows.columns))
-            };
+            return if all { Ok(rows) } else { rows.distinct() };
         }
         // Stack all parts, count each distinct row's occurrences in the first and in the others, and compare.
         let part_count = parts.len();
@@ -49,13 +45,23 @@ impl Binder<'_> {
         };
         let (calls, counts): (Vec<_>, Vec<_>) = counts.into_iter().map(|count| self.define(count, "count")).unzip();
         let counted = build::aggregate(stacked.plan.clone(), stacked.values(), calls)?;
-        let plan = match (op, all) {
-            (SetOp::Intersect, true) => repeat(counted, least(counts))?,
-            (SetOp::Intersect, false) => build::filter(counted, vec![least(counts).gt(lit(0_i64))])?,
-            (_, true) => repeat(counted, counts[0].clone() - counts[1].clone())?,
-            (_, false) => build::filter(counted, vec![counts[1].clone().eq(lit(0_i64))])?,
-        };
-        Ok(Rows::new(plan, stacked.columns))
+        let rows = Rows { arrival: stacked.values(), ..Rows::new(counted, stacked.columns) };
+        match (op, all) {
+            (SetOp::Intersect, true) => self.repeat(rows, least(counts)),
+            (SetOp::Intersect, false) => self.filter(rows, least(counts).gt(lit(0_i64))),
+            (_, true) => self.repeat(rows, counts[0].clone() - counts[1].clone()),
+            (_, false) => self.filter(rows, counts[1].clone().eq(lit(0_i64))),
+        }
+    }
+
+    /// Gives each row `count` times, or not at all if that is not positive.
+    pub(super) fn repeat(&mut self, mut rows: Rows, count: Expr) -> Result<Rows> {
+        let (operator, copy) =
+            (Operator::Unnest { collection: Collection::Count, keep_empty: false }, self.fresh("copy"));
+        let added = vec![TypeKind::Int.not_null().storage_field(&copy)];
+        rows.plan = Node::plan(operator, vec![(rows.plan, Arguments::values(vec![count]))], added)?;
+        rows.arrival.push(build::column(&copy));
+        Ok(rows)
     }
 
     /// Stacks the parts. With `keep_arrival`, the first key of the result's arrival is the number of the part.
@@ -64,11 +70,10 @@ impl Binder<'_> {
             parts.iter().map(|part| part.columns.iter().map(|column| column.value.clone()).collect()).collect();
         let names = parts[0].columns.iter().map(|column| column.name.clone()).collect();
         let (columns, values) = self.unify(names, values, construct)?;
-        let depth = parts.iter().map(|part| part.arrival.len() + 1).max().filter(|_| keep_arrival).unwrap_or(0);
-        let arrival: Vec<_> = (0..depth).map(|_| build::column(&self.fresh("arrival"))).collect();
+        let orders = if keep_arrival { aligned_arrivals(&parts)? } else { vec![vec![]; parts.len()] };
+        let arrival: Vec<_> = orders[0].iter().map(|_| build::column(&self.fresh("arrival"))).collect();
         let mut plans = Vec::new();
-        for ((part, values), number) in parts.into_iter().zip(values).zip(0_i64..) {
-            let order = std::iter::once(lit(number)).chain(part.arrival).chain(std::iter::repeat(lit(0_i64)));
+        for ((part, values), order) in parts.into_iter().zip(values).zip(orders) {
             let targets = columns.iter().map(|column| &column.value.expr).chain(&arrival);
             let exprs =
                 values.into_iter().chain(order).zip(targets).map(|(value, target)| value.alias(target.to_string()));
@@ -147,8 +152,27 @@ impl Binder<'_> {
     }
 }
 
-/// Gives each row `count` times, or not at all if that is not positive.
-pub(super) fn repeat(plan: LogicalPlan, count: Expr) -> Result<LogicalPlan> {
-    let operator = Operator::Unnest { collection: Collection::Count, keep_empty: false };
-    Node::plan(operator, vec![(plan, Arguments::values(vec![count]))], vec![])
+/// For each part of a union, its number and then its keys of arrival, among constants such that all parts have the
+/// same types.
+fn aligned_arrivals(parts: &[Rows]) -> Result<Vec<Vec<Expr>>> {
+    let (mut types, mut orders) = (vec![DataType::Int64], Vec::new());
+    let filler = |of: &DataType| ScalarValue::try_from(of).map(lit);
+    for (part, number) in parts.iter().zip(0_i64..) {
+        let mut order = vec![lit(number)];
+        for key in &part.arrival {
+            let key_type = key.get_type(part.plan.schema())?;
+            while let Some(other) = types.get(order.len()).filter(|other| **other != key_type) {
+                order.push(filler(other)?);
+            }
+            if order.len() == types.len() {
+                types.push(key_type);
+            }
+            order.push(key.clone());
+        }
+        orders.push(order);
+    }
+    for order in &mut orders {
+        order.extend(types[order.len()..].iter().map(filler).collect::<Result<Vec<_>, _>>()?);
+    }
+    Ok(orders)
 }

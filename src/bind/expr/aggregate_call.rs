@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr};
+use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr, when};
 
 use super::{Clause, break_ties, user_function};
 use crate::aggregate::{self, Primitive};
 use crate::bind::binder::Binder;
 use crate::bind::rows::arrival_order;
 use crate::error::{Result, invalid};
+use crate::kernel::may_fail;
 use crate::sql::ast;
 use crate::typed::Typed;
 
@@ -39,7 +40,7 @@ impl Binder<'_> {
         let args = self.exprs(&call.args, of_rows)?;
         let (mut order, _) = self.sort_keys(&call.order_by, of_rows)?;
         if function.is_none() {
-            break_ties(&mut order, arrival_order(of_rows.arrival(), true));
+            break_ties(&mut order, arrival_order(&of_rows.arrival(), true));
         }
         let filter = call
             .filter
@@ -56,12 +57,18 @@ impl Binder<'_> {
         operands: Operands,
         mut compute: impl FnMut(&mut Self, Primitive) -> Result<Expr>,
     ) -> Result<Typed> {
-        let Operands { name, function, call, args, filter, order, may_be_empty } = operands;
+        let Operands { name, function, call, mut args, filter, order, may_be_empty } = operands;
         if call.star != (name == "COUNT" && args.is_empty()) {
             return Err(invalid!("{} needs an argument, and only COUNT takes *.", call.name));
         }
         if call.ignore_nulls.is_some() && !matches!(name, "ARRAY_AGG" | "JSON_ARRAYAGG" | "JSON_OBJECTAGG") {
             return Err(invalid!("{} takes no IGNORE NULLS or RESPECT NULLS.", call.name));
+        }
+        // DataFusion computes the arguments before it applies the filter.
+        if let Some(filter) = &filter {
+            for arg in args.iter_mut().filter(|arg| may_fail(&arg.expr)) {
+                arg.expr = when(filter.clone(), std::mem::take(&mut arg.expr)).end()?;
+            }
         }
         if let Some(function) = function {
             let (args, result) = user_function::aggregate_signature(&function, args)?;

@@ -59,13 +59,12 @@ impl<'a> Clause<'a> {
         Self { allows_subqueries: false, ..Self::new(name, scope) }
     }
 
-    /// The order in which rows reach the clause. Groups have none.
-    fn arrival(&self) -> &'a [Expr] {
-        match self.scope.rows {
-            Some(rows) if !self.aggregation.as_ref().is_some_and(|aggregation| aggregation.is_active()) => {
-                &rows.arrival
-            }
-            _ => &[],
+    /// The order in which rows, or their groups, reach the clause.
+    fn arrival(&self) -> Vec<Expr> {
+        match (self.scope.rows, &self.aggregation) {
+            (Some(rows), Some(aggregation)) if aggregation.is_active() => aggregation.arrival(rows),
+            (Some(rows), _) => rows.arrival.clone(),
+            (None, _) => vec![],
         }
     }
 }
@@ -118,6 +117,21 @@ impl Binder<'_> {
         self.as_condition(value, clause.name).map_err(|error| error.at(expr.span))
     }
 
+    /// The condition of a `WHERE` or `ON`, whose terms may become the keys of joins.
+    pub(super) fn row_filter(&mut self, expr: &ast::Expr, clause: &mut Clause) -> Result<Expr> {
+        if !matches!(expr.kind, ExprKind::And(_)) {
+            return self.condition(expr, clause);
+        }
+        let (mut pending, mut terms) = (vec![expr], Vec::new());
+        while let Some(term) = pending.pop() {
+            match &term.kind {
+                ExprKind::And(inner) => pending.extend(inner.iter().rev()),
+                _ => terms.push(self.expr(term, clause)?),
+            }
+        }
+        Ok(functions::logic::conjunction(terms, &self.functions).map_err(|error| error.at(expr.span))?.expr)
+    }
+
     pub(super) fn as_condition(&self, value: Typed, clause: &str) -> Result<Expr> {
         match &value.data_type.kind {
             TypeKind::Boolean | TypeKind::Null => Ok(self.cast(value, &TypeKind::Boolean)?.expr),
@@ -132,7 +146,7 @@ impl Binder<'_> {
         clause: &mut Clause,
     ) -> Result<(Vec<SortExpr>, Vec<Typed>)> {
         let values = items.iter().map(|item| self.expr(&item.expr, clause)).collect::<Result<Vec<_>>>()?;
-        Ok((sort_keys(items, &values, clause.arrival())?, values))
+        Ok((sort_keys(items, &values, &clause.arrival())?, values))
     }
 
     /// The length of a constant day-time interval.

@@ -21,7 +21,7 @@ use crate::bind::rows::{Version, arrival_order};
 use crate::bind::time_window::in_millis;
 use crate::error::{Result, invalid, unsupported};
 use crate::java::calendar::MILLIS_PER_DAY;
-use crate::plan::build;
+use crate::plan::{PICKED_PEER, build};
 use crate::sql::ast::{self, FrameBound};
 use crate::typed::Typed;
 use crate::types::{TimeAttribute, TypeKind, common_type};
@@ -97,18 +97,40 @@ impl Binder<'_> {
             },
         };
         let filter = call.filter.as_ref().map(|filter| self.condition(filter, clause)).transpose()?;
-        let (order, _) = self.sort_keys(&call.order_by, clause)?;
+        let (mut order, _) = self.sort_keys(&call.order_by, clause)?;
+        if function.is_none() && window.has_unordered_peers() && !window.covers_partition() {
+            break_ties(&mut order, [&window.order_by[..], &window.tie_breakers].concat());
+        }
         // Flink allows for no rows wherever a bound has a distance, even in a frame that holds the current row.
         let mut bounds = spec.frame.iter().flat_map(|frame| [&frame.start, &frame.end]);
         let may_be_empty =
             bounds.any(|bound| matches!(bound, FrameBound::Preceding(Some(_)) | FrameBound::Following(Some(_))));
         let operands = Operands { name, function, call, args, filter, order, may_be_empty };
         self.apply_aggregate(operands, |binder, primitive| {
-            if !primitive.order.is_empty() {
+            if !primitive.order.is_empty() && !call.order_by.is_empty() {
                 return Err(unsupported!("ORDER BY inside {name} with OVER"));
             }
-            Ok(binder.defer_over(window.aggregate(primitive)))
+            Ok(binder.aggregate_over(primitive, &window))
         })
+    }
+
+    /// The rows of a `RANGE` frame that sort equal come in no fixed order, which some aggregates would show.
+    fn aggregate_over(&mut self, primitive: Primitive, window: &Window) -> Expr {
+        let picks = matches!(primitive.function.name(), "first_value" | "last_value");
+        let shows_order = window.has_unordered_peers() && (picks || primitive.function.name() == "array_agg");
+        let call = if shows_order && window.covers_partition() {
+            window.of_whole_partitions(window.partition_by.clone(), &window.order_by).aggregate(primitive)
+        } else if shows_order && picks {
+            // A frame holds all of some peers or none, so each can stand for the one that is picked among them.
+            let keys = window.order_by.iter().map(|key| &key.expr).filter(|key| key.as_literal().is_none());
+            let peers = window.of_whole_partitions(window.partition_by.iter().chain(keys).cloned().collect(), &[]);
+            let function = Arc::clone(&primitive.function);
+            let picked = self.defer(Deferred::Over(peers.aggregate(primitive).into()), PICKED_PEER);
+            window.aggregate(Primitive::new(function, picked))
+        } else {
+            window.aggregate(primitive)
+        };
+        self.defer_over(call)
     }
 
     fn defer_over(&mut self, call: WindowFunction) -> Expr {
@@ -201,7 +223,7 @@ impl Binder<'_> {
         let (order_by, order_values) = self.sort_keys(&spec.order_by, clause)?;
         // Of rows with one time, deduplication by descending time keeps the last to arrive.
         let latest_first = matches!((&order_values[..], &spec.order_by[..]), ([time], [item]) if time.time_attribute.is_some() && item.descending);
-        let tie_breakers = arrival_order(clause.arrival(), !latest_first);
+        let tie_breakers = arrival_order(&clause.arrival(), !latest_first);
         let frame = WindowFrame::new((!order_by.is_empty()).then_some(false));
         let mut window = Window { partition_by, order_by, order_values, tie_breakers, frame };
         if let Some(frame) = &spec.frame {
@@ -306,6 +328,21 @@ impl Binder<'_> {
 impl Window {
     fn tell_peers_apart(&mut self) {
         break_ties(&mut self.order_by, std::mem::take(&mut self.tie_breakers));
+    }
+
+    fn has_unordered_peers(&self) -> bool {
+        self.tie_breakers.iter().any(|tie_breaker| self.order_by.iter().all(|key| key.expr != tie_breaker.expr))
+    }
+
+    fn covers_partition(&self) -> bool {
+        self.frame.start_bound.is_unbounded() && self.frame.end_bound.is_unbounded()
+    }
+
+    /// A window whose frame is the whole partition, sorted by `order` and then by this window's tie-breakers.
+    fn of_whole_partitions(&self, partition_by: Vec<Expr>, order: &[SortExpr]) -> Self {
+        let mut order_by = order.to_vec();
+        break_ties(&mut order_by, self.tie_breakers.clone());
+        Self { partition_by, order_by, order_values: vec![], tie_breakers: vec![], frame: WindowFrame::new(None) }
     }
 
     fn keeps_latest(&self) -> bool {

@@ -113,7 +113,7 @@ impl Binder<'_> {
         let (mut conditions, shared) = match &join.condition {
             JoinCondition::None => (vec![], vec![]),
             JoinCondition::On(condition) => {
-                let condition = self.condition(condition, &mut Clause::new("ON", &scope.over(&pairs)))?;
+                let condition = self.row_filter(condition, &mut Clause::new("ON", &scope.over(&pairs)))?;
                 (datafusion::logical_expr::utils::split_conjunction_owned(condition), vec![])
             }
             JoinCondition::Using(names) => (vec![], names.iter().map(|name| name.name.clone()).collect()),

@@ -125,6 +125,11 @@ impl Binder<'_> {
             columns.push(NamedColumn::new(&name.name, self.match_expr(measure, &mut matching, None)?));
         }
         let Matching { values, terms: measures, time, .. } = matching;
+        let mut arrival = input.arrival.clone();
+        if !matches!(skip, Skip::PastLastRow) {
+            // Several matches can end at one row.
+            arrival.extend(measures.iter().map(|term| build::column(term.field.name())));
+        }
         let added = measures.iter().map(|term| term.field.clone()).collect();
         let operator = Operator::Match(Arc::new(Pattern { variables, skip, within, measures }));
         let timed = build::filter(input.plan.clone(), vec![time.expr.is_not_null()])?;
@@ -133,7 +138,7 @@ impl Binder<'_> {
             vec![(timed, Arguments { keys, order, values: values.into_iter().collect() })],
             added,
         )?;
-        self.materialize(Rows { arrival: input.arrival.clone(), ..Rows::new(plan, columns) }, vec![])
+        self.materialize(Rows { arrival, ..Rows::new(plan, columns) }, vec![])
     }
 
     fn variables(&mut self, clause: &ast::MatchRecognize, matching: &mut Matching) -> Result<Vec<Variable>> {

@@ -6,7 +6,9 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::catalog::TableProvider;
 use datafusion::common::{Column as PlanColumn, TableReference};
 use datafusion::datasource::provider_as_source;
-use datafusion::functions_aggregate::expr_fn::{first_value, max, sum};
+use datafusion::functions::core::expr_fn::least;
+use datafusion::functions_aggregate::expr_fn::{first_value, max, min, sum};
+use datafusion::functions_aggregate::sum::sum_udaf;
 use datafusion::logical_expr::{Expr, ExprFunctionExt, LogicalPlan, LogicalPlanBuilder, cast, lit};
 
 use crate::bind::Relation;
@@ -14,7 +16,6 @@ use crate::bind::binder::Binder;
 use crate::bind::expr::Clause;
 use crate::bind::rows::{NamedColumn, Rows, UniqueNames, Version};
 use crate::bind::scope::Scope;
-use crate::bind::set_operation::repeat;
 use crate::catalog::{ColumnKind, ObjectPath, TableDefinition, ViewDefinition};
 use crate::connector::{ARRIVAL, CHANGE, refuse_reserved_names};
 use crate::error::{Result, invalid};
@@ -156,11 +157,8 @@ impl Binder<'_> {
             rows.plan = build::filter(build::window(rows.plan, vec![call])?, vec![rank.eq(lit(1_u64)), is_insertion])?;
             return Ok(rows);
         }
-        let (balance_call, balance) =
-            self.define(sum(cast(is_insertion.clone(), DataType::Int64) * lit(2_i64) - lit(1_i64)), "count");
         let (mut calls, arrival): (Vec<_>, Vec<_>) =
             rows.arrival.iter().map(|key| self.define(max(key.clone()), "arrival")).unzip();
-        calls.push(balance_call);
         // A retraction comes with metadata of its own, so only the physical columns tell which row it means.
         let (mut keys, newest_first) = (Vec::new(), rows.arrival_order(false));
         let stored = table.schema.columns.iter().filter(|declared| !matches!(declared.kind, ColumnKind::Computed(_)));
@@ -175,8 +173,16 @@ impl Binder<'_> {
             calls.push(call);
             column.value.expr = newest;
         }
-        let plan = repeat(build::aggregate(rows.plan.clone(), keys, calls)?, balance)?;
-        Ok(Rows { plan, arrival, ..rows })
+        // A log may start in the middle. Each new low of a row's running count below zero is a retraction that found
+        // nothing to retract, and so does not count.
+        let step = cast(is_insertion, DataType::Int64) * lit(2_i64) - lit(1_i64);
+        let so_far = build::running(sum_udaf(), vec![step.clone()], keys.clone(), rows.arrival_order(true));
+        let (so_far_call, so_far) = self.define(so_far, "count");
+        let [(balance_call, balance), (lowest_call, lowest)] =
+            [sum(step), min(so_far)].map(|call| self.define(call, "count"));
+        calls.extend([balance_call, lowest_call]);
+        let counted = build::aggregate(build::window(rows.plan.clone(), vec![so_far_call])?, keys, calls)?;
+        self.repeat(Rows { plan: counted, arrival, ..rows }, balance - least(vec![lowest, lit(0_i64)]))
     }
 
     fn view(&mut self, path: &ObjectPath, view: &ViewDefinition) -> Result<Rows> {

@@ -82,6 +82,9 @@ impl Binder<'_> {
             }
         };
         let mut rows = Rows { plan, ..rows }.qualified(&[]);
+        if matches!(window, TimeWindow::Overlapping(_)) {
+            rows.arrival.push(bounds.end.expr.clone());
+        }
         // `TABLE t` stands for `SELECT *`, and for the time column even if that is hidden.
         rows.columns.retain_mut(|column| !std::mem::take(&mut column.is_hidden) || column.name == time_column.name);
         for (name, value) in [("window_start", bounds.start), ("window_end", bounds.end), ("window_time", window_time)]

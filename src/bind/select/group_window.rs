@@ -1,7 +1,8 @@
 //! `GROUP BY TUMBLE(..)`, `HOP(..)` and `SESSION(..)`, and the functions that give their bounds.
 
 use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{Expr, cast};
+use datafusion::logical_expr::Expr;
+use indexmap::IndexSet;
 
 use super::Aggregation;
 use crate::bind::binder::Binder;
@@ -10,6 +11,7 @@ use crate::bind::rows::Rows;
 use crate::bind::scope::Scope;
 use crate::bind::time_window::{Bounds, TimeWindow};
 use crate::error::{Result, invalid};
+use crate::plan::build;
 use crate::sql::ast::{self, ExprKind};
 use crate::typed::Typed;
 use crate::types::{TimeAttribute, TypeKind};
@@ -44,13 +46,14 @@ pub(super) struct GroupWindow {
 }
 
 impl Aggregation {
-    /// The order of arrival of the groups. Those of windows come as their windows end, and others have none.
-    pub(super) fn arrival(&self, rows: &Rows) -> Vec<Expr> {
+    /// The order of arrival of the groups: as their windows end, if they have any, and then by their keys.
+    pub(in crate::bind) fn arrival(&self, rows: &Rows) -> Vec<Expr> {
         let declared = self.window.iter().flat_map(|group| &group.bounds).map(|bounds| &bounds.end);
         let named = rows.columns.iter().filter(|column| column.name == "window_end").map(|column| &column.value);
         let ends = declared.chain(named).filter(|end| end.data_type == TypeKind::Timestamp(3).not_null());
-        let keys = ends.filter(|end| self.keys.contains(&end.expr)).take(1);
-        keys.map(|end| cast(end.expr.clone(), TypeKind::BigInt.storage())).collect()
+        let end = ends.map(|end| &end.expr).filter(|end| self.keys.contains(*end)).take(1);
+        let keys = end.chain(&self.keys).filter(|key| key.any_column_refs()).cloned();
+        keys.chain(self.set_number.as_deref().map(build::column)).collect::<IndexSet<_>>().into_iter().collect()
     }
 }
 

@@ -39,7 +39,7 @@ pub(in crate::bind) struct Aggregation {
     pub(super) keys: IndexSet<Expr>,
     sets: Vec<GroupingSet>,
     /// The column that numbers the grouping sets, if there are several.
-    set_number: Option<String>,
+    pub(super) set_number: Option<String>,
     /// The column of each primitive.
     calls: IndexMap<Expr, String>,
     pub(super) window: Option<GroupWindow>,

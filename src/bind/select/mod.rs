@@ -36,7 +36,7 @@ impl Binder<'_> {
             None => Rows::new(build::one_row()?, vec![]),
         };
         if let Some(filter) = &select.filter {
-            let condition = self.condition(filter, &mut Clause::new("WHERE", &outer.over(&rows)))?;
+            let condition = self.row_filter(filter, &mut Clause::new("WHERE", &outer.over(&rows)))?;
             rows = self.filter(rows, condition)?;
         }
         let mut aggregation = self.group_by(select, &mut rows, outer)?;
@@ -103,9 +103,7 @@ impl Binder<'_> {
             }
         }
         if select.distinct {
-            let mut keys = indexmap::IndexSet::new();
-            keys.extend(rows.values());
-            rows = Rows::new(build::aggregate(rows.plan, keys.into_iter().collect(), vec![])?, rows.columns);
+            rows = rows.distinct()?;
         }
         let order = order_keys(order_by, &order_values, &rows)?;
         Ok((rows, order))
@@ -168,10 +166,10 @@ impl Binder<'_> {
     }
 }
 
-/// The keys of a query's `ORDER BY`. Rows with the same time stay in the order of their arrival.
+/// The keys of a query's `ORDER BY`. Rows that tie stay in the order of their arrival.
 pub(super) fn order_keys(items: &[ast::OrderItem], values: &[Typed], rows: &Rows) -> Result<Vec<SortExpr>> {
     let mut order = sort_keys(items, values, &rows.arrival)?;
-    if values.first().is_some_and(|first| first.time_attribute.is_some()) {
+    if !items.is_empty() {
         break_ties(&mut order, rows.arrival_order(true));
     }
     Ok(order)

@@ -18,6 +18,7 @@ use super::scope::as_outer;
 use crate::aggregate::only_row;
 use crate::error::{Result, invalid, unsupported};
 use crate::functions;
+use crate::kernel::may_fail;
 use crate::plan::build;
 use crate::sql::ast::{self, BinaryOp, ExprKind};
 use crate::sql::print::expr_text;
@@ -134,8 +135,13 @@ impl Binder<'_> {
     /// Keeps the rows for which all conditions are true.
     pub(super) fn filter_with_subqueries(&mut self, plan: LogicalPlan, conditions: Vec<Expr>) -> Result<LogicalPlan> {
         // The plain ones go first, where DataFusion can turn them into the keys of the joins below.
-        let (later, plain): (Vec<_>, Vec<_>) =
-            conditions.into_iter().partition(|condition| self.has_deferred(condition));
+        // With no join below, a subquery also guards the later ones that may fail.
+        let (has_keys, mut follows_subquery) = (matches!(plan, LogicalPlan::Join(_)), false);
+        let (later, plain): (Vec<_>, Vec<_>) = conditions.into_iter().partition(|condition| {
+            let has_subquery = self.has_deferred(condition);
+            follows_subquery |= has_subquery;
+            has_subquery || (follows_subquery && !has_keys && may_fail(condition))
+        });
         let (mut plan, mut remaining) = (build::filter(plan, plain)?, Vec::new());
         for condition in later {
             let (kind, tested) = match &condition {

@@ -103,16 +103,16 @@ SELECT x.id FROM (SELECT id FROM t ORDER BY v DESC, id OFFSET 2) x JOIN u ON x.i
 --| +----+
 --| 4 rows in set
 
--- Groups have no order of arrival, so a span of processing time holds them all.
+-- Groups arrive in the order of their keys, and a span of processing time holds all earlier ones.
 SELECT k, SUM(n) OVER (ORDER BY PROCTIME() RANGE BETWEEN INTERVAL '1' SECOND PRECEDING AND CURRENT ROW) AS total
 FROM (SELECT k, COUNT(*) AS n FROM t GROUP BY k);
 --| +--------+-------+
 --| |      k | total |
 --| +--------+-------+
---| |      1 |     6 |
---| |      2 |     6 |
+--| |      1 |     3 |
+--| |      2 |     5 |
 --| |      3 |     6 |
---| | <NULL> |     6 |
+--| | <NULL> |     1 |
 --| +--------+-------+
 --| 4 rows in set
 

@@ -1,6 +1,10 @@
 //! Compares operators with plain row-by-row models, on seeded random tables.
 
+mod change_logs;
+mod differential;
+mod generator;
 mod joins;
+mod large_limits;
 mod many_rows;
 mod over;
 mod patterns;

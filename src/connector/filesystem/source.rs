@@ -17,7 +17,7 @@ use datafusion::physical_plan::ExecutionPlan;
 use super::listing::DataFile;
 use super::scan::{FileScanExec, Output, Scan};
 use super::storage::Storage;
-use super::{FileTable, splits};
+use super::{FileTable, Snapshot, splits};
 use crate::cast::cast_array;
 use crate::catalog::Column;
 use crate::connector::{CHANGE, TableContext, arrival_field, is_plain_filter, metadata_key};
@@ -27,9 +27,6 @@ use crate::kernel::may_fail;
 use crate::types::TypeKind;
 
 pub(super) const METADATA_KEYS: [&str; 4] = ["file.path", "file.name", "file.size", "file.modification-time"];
-
-/// Up to this size, skipping the values of rejected rows saves nothing, so they are checked as Flink checks them.
-pub(super) const SMALL_INPUT: u64 = 1 << 20;
 
 /// Where the values of a field come from.
 #[derive(Debug, Clone)]
@@ -52,6 +49,7 @@ pub(super) struct FileSource {
 /// The files that a scan reads.
 struct Selection {
     storage: Arc<dyn Storage>,
+    snapshot: Arc<Snapshot>,
     files: Vec<DataFile>,
 }
 
@@ -146,10 +144,8 @@ impl FileSource {
 
     async fn select(&self, session: &dyn Session, filters: &[&Expr]) -> Result<Selection> {
         let storage = self.table.location.connect(session.runtime_env())?;
-        let (table, listed) = (Arc::clone(&self.table), Arc::clone(&storage));
-        let list = move || table.list(listed.as_ref());
-        let files = if storage.is_local() { list()? } else { splits::blocking(list).await? };
-        if files.is_none() {
+        let snapshot = self.table.snapshot(Arc::clone(&storage)).await?;
+        if snapshot.entries.is_none() {
             let path = self.table.location.display("");
             if storage.is_local() {
                 return Err(failed!("The path '{path}' does not exist."));
@@ -157,7 +153,8 @@ impl FileSource {
             // An object store has no empty folders, so this may well be an empty table.
             self.table.warnings.push(format!("There are no files under '{path}'."));
         }
-        let mut selection = Selection { storage, files: files.unwrap_or_default() };
+        let files = self.table.files(storage.as_ref(), snapshot.entries.as_deref().unwrap_or_default())?;
+        let mut selection = Selection { storage, snapshot, files };
         for filter in filters {
             let fields: Vec<usize> = self.fields_of(filter).into_iter().collect();
             let (predicate, schema) = self.compile(filter, &fields, session)?;
@@ -170,19 +167,16 @@ impl FileSource {
         Ok(selection)
     }
 
-    /// The filters in the stages in which a format applies them. The first stage also converts `checked`.
-    fn row_filters(&self, filters: &[&Expr], checked: &[usize], session: &dyn Session) -> Result<Vec<RowFilter>> {
+    /// The filters in the stages in which a format applies them.
+    fn row_filters(&self, filters: &[&Expr], session: &dyn Session) -> Result<Vec<RowFilter>> {
         let mut stages: Vec<(BTreeSet<usize>, Expr)> = Vec::new();
         for &filter in filters {
-            let mut fields = self.fields_of(filter);
+            let fields = self.fields_of(filter);
             match stages.last_mut() {
                 Some((last, both)) if fields.is_subset(last) && !may_fail(filter) => {
                     *both = both.clone().and(filter.clone())
                 }
-                last => {
-                    fields.extend(checked.iter().filter(|_| last.is_none()));
-                    stages.push((fields, filter.clone()));
-                }
+                _ => stages.push((fields, filter.clone())),
             }
         }
         let compile = |(fields, filter): (BTreeSet<usize>, Expr)| {
@@ -218,12 +212,11 @@ impl FileSource {
         }
         let positions = outputs.iter().any(|output| matches!(output, Output::Arrival(_)));
         let fields = stored.iter().map(|field| self.schema.field(*field).clone()).chain(positions.then(arrival_field));
-        let is_small = selection.files.iter().map(|file| file.entry.size).sum::<u64>() <= SMALL_INPUT;
         let request = ReadRequest {
             columns: stored.iter().filter_map(|field| self.stored_column(*field)).collect(),
             positions,
             schema: Arc::new(Schema::new(fields.collect::<Vec<_>>())),
-            filters: self.row_filters(&filters, if is_small { &stored } else { &[] }, session)?,
+            filters: self.row_filters(&filters, session)?,
             batch_size: session.config().batch_size(),
         };
         let input = |file: &DataFile| self.table.input(selection.storage.as_ref(), &file.entry);
@@ -244,6 +237,7 @@ impl FileSource {
         let table = Arc::clone(&self.table);
         Ok(Arc::new(FileScanExec::new(Scan {
             table,
+            snapshot: Some(selection.snapshot),
             files,
             #[cfg(feature = "ballista")]
             entries: selection.files.into_iter().map(|file| file.entry).collect(),

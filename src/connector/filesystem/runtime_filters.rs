@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::datatypes::Schema;
 use datafusion::physical_expr::PhysicalExpr;
-use datafusion::physical_expr::expressions::{Column, DynamicFilterPhysicalExpr};
+use datafusion::physical_expr::expressions::{Column, DynamicFilterPhysicalExpr, Literal};
 
 use super::scan::{Output, Scan};
 use crate::format::{InputFile, RowFilter};
@@ -29,14 +29,18 @@ impl Scan {
 
     /// It must read bare columns, since an expression might fail on a row that the query never applies it to.
     fn runtime_filter(&self, filter: &Arc<dyn PhysicalExpr>) -> Option<RowFilter> {
-        let mut tested = Vec::new();
+        let (mut tested, mut operands) = (Vec::new(), Vec::new());
         for operand in filter.downcast_ref::<DynamicFilterPhysicalExpr>()?.children() {
+            if operand.is::<Literal>() {
+                operands.push(Arc::clone(operand));
+                continue;
+            }
             let Output::Read(read) = *self.outputs.get(operand.downcast_ref::<Column>()?.index())? else { return None };
+            operands.push(Arc::new(Column::new(self.request.schema.field(read).name(), tested.len())));
             tested.push(read);
         }
         let field = |read: &usize| self.request.schema.field(*read).clone().with_nullable(true);
-        let operands = tested.iter().enumerate().map(|(at, read)| Arc::new(Column::new(field(read).name(), at)) as _);
-        let predicate = Arc::clone(filter).with_new_children(operands.collect()).ok()?;
+        let predicate = Arc::clone(filter).with_new_children(operands).ok()?;
         let schema = Arc::new(Schema::new(tested.iter().map(field).collect::<Vec<_>>()));
         Some(
             RowFilter::new(tested.iter().map(|read| self.request.columns[*read]).collect(), schema, predicate)

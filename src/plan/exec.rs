@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::datatypes::{FieldRef, Schema};
 use datafusion::catalog::Session;
+use datafusion::common::DFSchema;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
@@ -84,8 +85,9 @@ impl OperatorExec {
         let unbounded = inputs.iter().map(|input| input.plan.boundedness()).find(|bounds| bounds.is_unbounded());
         // With the order of arrival known, a `LIMIT` can stop early.
         let streams = matches!(operator, Operator::Unnest { .. } | Operator::Windows(_) | Operator::AsOf);
-        let is_arrival =
-            |key: &PhysicalSortExpr| key.expr.downcast_ref::<Column>().is_some_and(|key| key.name() == ARRIVAL);
+        let is_arrival = |key: &PhysicalSortExpr| {
+            key.expr.downcast_ref::<Column>().is_some_and(|key| key.name().starts_with(ARRIVAL))
+        };
         let arrival =
             first.output_ordering().map(|order| [order.first().clone()]).filter(|[key]| streams && is_arrival(key));
         let equivalences = EquivalenceProperties::new_with_orderings(Arc::new(Schema::new(fields)), arrival);
@@ -161,7 +163,10 @@ impl ExecutionPlan for OperatorExec {
         _: &ConfigOptions,
     ) -> Result<FilterDescription> {
         match (&self.operator, phase) {
-            (Operator::Fence(_), FilterPushdownPhase::Post) => {
+            // DataFusion finds the columns of a filter by name.
+            (Operator::Fence(_), FilterPushdownPhase::Post)
+                if DFSchema::try_from(self.schema())?.check_names().is_ok() =>
+            {
                 FilterDescription::from_children(filters, &self.children())
             }
             _ => Ok(FilterDescription::all_unsupported(&filters, &self.children())),

@@ -16,7 +16,7 @@ use datafusion::functions::core::expr_fn::r#struct;
 use datafusion::functions_aggregate::count::count_udaf;
 use datafusion::functions_aggregate::first_last::{first_value_udaf, last_value_udaf};
 use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
-use datafusion::logical_expr::expr::AggregateFunction;
+use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment};
 use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr, lit, when};
 pub(crate) use distinct::count_distinct_udaf;
 #[cfg(feature = "ballista")]
@@ -58,11 +58,12 @@ pub(crate) struct Primitive {
     pub distinct: bool,
     pub filter: Option<Expr>,
     pub order: Vec<SortExpr>,
+    pub ignore_nulls: bool,
 }
 
 impl Primitive {
     pub(crate) fn new(function: Arc<AggregateUDF>, argument: Expr) -> Self {
-        Self { function, args: vec![argument], distinct: false, filter: None, order: vec![] }
+        Self { function, args: vec![argument], distinct: false, filter: None, order: vec![], ignore_nulls: false }
     }
 
     pub(crate) fn count_rows() -> Self {
@@ -75,8 +76,16 @@ impl Primitive {
     }
 
     pub(crate) fn into_expr(self) -> Expr {
-        let Self { function, args, distinct, filter, order } = self;
-        Expr::AggregateFunction(AggregateFunction::new_udf(function, args, distinct, filter.map(Box::new), order, None))
+        let Self { function, args, distinct, filter, order, ignore_nulls } = self;
+        let nulls = ignore_nulls.then_some(NullTreatment::IgnoreNulls);
+        Expr::AggregateFunction(AggregateFunction::new_udf(
+            function,
+            args,
+            distinct,
+            filter.map(Box::new),
+            order,
+            nulls,
+        ))
     }
 }
 
@@ -190,7 +199,8 @@ fn extreme(call: &mut Call, function: Arc<AggregateUDF>) -> Result<Option<Typed>
 fn pick(call: &mut Call, function: Arc<AggregateUDF>) -> Result<Option<Typed>> {
     let Some(value) = call.only(is_typed) else { return Ok(None) };
     let known = value.data_type.nullable.then(|| value.expr.clone().is_not_null());
-    let primitive = Primitive { order: call.order.clone(), ..Primitive::new(function, value.expr) };
+    // Unless it ignores NULL, DataFusion's `last_value` overflows on a sorted batch that the filter has emptied.
+    let primitive = Primitive { order: call.order.clone(), ignore_nulls: true, ..Primitive::new(function, value.expr) };
     Ok(Some(Typed::new((call.compute)(primitive.filtered(known))?, call.result_type(value.data_type.kind))))
 }
 

@@ -30,6 +30,8 @@ pub(super) struct Binder<'a> {
     pub allows_bare_null: bool,
     /// For each computed column, how many definitions it has once those of its inputs are put in their place.
     pub inlined: HashMap<String, usize>,
+    /// The names of the columns of all tables so far.
+    pub scanned_columns: HashSet<String>,
     names: HashSet<String>,
     view_depth: usize,
     relations: usize,
@@ -45,6 +47,7 @@ impl<'a> Binder<'a> {
             histories: None,
             allows_bare_null: false,
             inlined: HashMap::new(),
+            scanned_columns: HashSet::new(),
             names: HashSet::new(),
             view_depth: 0,
             relations: 0,

@@ -58,6 +58,8 @@ pub(crate) fn tune(mut config: SessionConfig) -> SessionConfig {
     let options = config.options_mut();
     // DataFusion's logical and physical plans disagree on whether some expressions are nullable.
     options.execution.skip_physical_aggregate_schema_check = true;
+    // Each sort sets this much aside on each core. At DataFusion's 10 MB, a few sorts use up a small memory limit.
+    options.execution.sort_spill_reservation_bytes = 1 << 20;
     // Rows that are partitioned by some keys of an aggregate or window need no second shuffle, even on few cores.
     options.optimizer.subset_repartition_threshold = 1;
     // A hash table of this size is built in less time than the other side is shuffled.

@@ -72,7 +72,10 @@ impl Binder<'_> {
         }
         if let Some(function) = function {
             let (args, result) = user_function::aggregate_signature(&function, args)?;
-            let column = compute(self, Primitive { function, args, distinct: call.distinct, filter, order })?;
+            let column = compute(
+                self,
+                Primitive { function, args, distinct: call.distinct, filter, order, ignore_nulls: false },
+            )?;
             return crate::cast::import(column, &result);
         }
         let context = self.functions.clone();

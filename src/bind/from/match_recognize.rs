@@ -277,7 +277,7 @@ impl Binder<'_> {
                 let (variable, mut args) = self.of_variable(call.args.iter().chain(keys), matching)?;
                 let order = sort_keys(&call.order_by, &args.split_off(call.args.len()), &matching.input.arrival)?;
                 let operands = Operands { name: &name, function, call, args, filter: None, order, may_be_empty: true };
-                self.apply_aggregate(operands, |binder, Primitive { function, args, distinct, filter, order }| {
+                self.apply_aggregate(operands, |binder, Primitive { function, args, distinct, filter, order, .. }| {
                     if !order.is_empty() {
                         return Err(unsupported!("ORDER BY inside {name} in MATCH_RECOGNIZE"));
                     }

@@ -1,5 +1,6 @@
 //! Tables and views by name.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::DataType;
@@ -69,7 +70,20 @@ impl Binder<'_> {
     ) -> Result<(LogicalPlan, impl Fn(&str) -> Expr + use<>)> {
         let table = TableReference::bare(self.table_qualifier(name));
         let plan = LogicalPlanBuilder::scan(table.clone(), provider_as_source(provider), None)?.build()?;
-        Ok((plan, move |name: &str| Expr::Column(PlanColumn::new(Some(table.clone()), name))))
+        // A physical plan has no table names, and DataFusion moves a filter to the first column of the same name.
+        let (mut exprs, mut renamed) = (Vec::new(), HashMap::new());
+        for column in plan.schema().columns() {
+            if self.scanned_columns.insert(column.name.clone()) {
+                exprs.push(Expr::Column(column));
+                continue;
+            }
+            let (definition, reference) = self.define(Expr::Column(column.clone()), &column.name);
+            exprs.push(definition);
+            renamed.insert(column.name, reference);
+        }
+        let plan = if renamed.is_empty() { plan } else { build::project(plan, exprs)? };
+        let own = move |name: &str| Expr::Column(PlanColumn::new(Some(table.clone()), name));
+        Ok((plan, move |name: &str| renamed.get(name).cloned().unwrap_or_else(|| own(name))))
     }
 
     pub(super) fn foreign_table(&mut self, name: &str, provider: Arc<dyn TableProvider>) -> Result<Rows> {

@@ -28,9 +28,8 @@ pub(super) fn may_fail(expr: &Condition) -> bool {
     expr.exists(|part| Ok(part.downcast_ref().is_some_and(fails))).unwrap_or(true)
 }
 
-pub(super) fn in_turn(plan: Plan, _: &ConfigOptions) -> Result<Plan> {
-    let replace = |node: Plan| Ok(guarded(&node)?.map_or(Transformed::no(node), Transformed::yes));
-    Ok(plan.transform_up(replace)?.data)
+pub(super) fn in_turn(plan: Plan) -> Result<Transformed<Plan>> {
+    Ok(guarded(&plan)?.map_or(Transformed::no(plan), Transformed::yes))
 }
 
 /// DataFusion's rule that moves filters down, left out where one that may fail has another below it.

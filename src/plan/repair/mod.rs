@@ -6,8 +6,10 @@ mod keep_order;
 mod merge_join;
 mod projections;
 mod run_once;
+mod semi_join_keys;
 #[cfg(test)]
 pub(super) mod stock;
+mod tie_filter;
 mod top_k;
 
 use std::sync::Arc;
@@ -30,7 +32,7 @@ type Rule = Arc<dyn PhysicalOptimizerRule + Send + Sync>;
 /// of its joins and its partitions are settled.
 pub(crate) fn physical_rules(given: &[Rule]) -> Vec<Rule> {
     let repair = |name: &str, apply| Arc::new(Repair { name: name.to_owned(), apply }) as Rule;
-    let mut rules = vec![repair("flink_guarded_filters", filter_guards::in_turn)];
+    let mut rules = vec![repair("flink_sound_operators", prepare)];
     for rule in given {
         match rule.name() {
             name if name == ProjectionPushdown::new().name() => rules.push(repair(name, projections::push_down)),
@@ -38,12 +40,25 @@ pub(crate) fn physical_rules(given: &[Rule]) -> Vec<Rule> {
             name if name == EnsureRequirements::new().name() => {
                 rules.extend([repair("flink_join_order_fences", join_order::with_fences), Arc::clone(rule)]);
             }
+            name if name == FilterPushdown::new_post_optimization().name() => {
+                rules.extend([repair("flink_tie_filters", relax_filters), Arc::clone(rule)]);
+            }
             name if top_k::is_left_out(name) => {}
             _ => rules.push(Arc::clone(rule)),
         }
     }
     rules.push(repair("flink_repairs", mend));
     rules
+}
+
+fn prepare(plan: Plan, _: &ConfigOptions) -> Result<Plan> {
+    Ok(plan
+        .transform_up(|node| filter_guards::in_turn(node)?.transform_data(semi_join_keys::with_comparable_keys))?
+        .data)
+}
+
+fn relax_filters(plan: Plan, _: &ConfigOptions) -> Result<Plan> {
+    Ok(plan.transform_up(tie_filter::without_positions)?.data)
 }
 
 fn mend(plan: Plan, _: &ConfigOptions) -> Result<Plan> {

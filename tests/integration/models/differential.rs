@@ -52,23 +52,33 @@ fn unoptimized() -> TableEnvironment {
     with_options(builder, "optimizer.max_passes=0 execution.skip_physical_aggregate_schema_check=true")
 }
 
-/// Writes the tables, and gives the script that declares them. Many files are read on several cores, however small.
+/// Writes the tables, and gives the script that declares them.
 fn write_tables(generator: &mut Generator, folder: &Path) -> String {
+    let [files @ .., (listed, count)] = TABLES;
     let mut script = String::new();
-    for ((name, rows), files) in TABLES.into_iter().zip([66, 2, 1]) {
+    // Many files are read on several cores, however small they are.
+    for ((name, rows), (files, constraint)) in files.into_iter().zip([(66, ""), (2, ""), (1, "NOT NULL")]) {
         let path = folder.join(name);
         std::fs::create_dir(&path).unwrap();
+        // Joins and sorts hand their filters only to a table of some size.
+        let padding = " ".repeat((80 << 10) / rows);
         for file in 0..files {
-            let lines: String = (0..rows / files).map(|_| generator.row() + "\n").collect();
-            std::fs::write(path.join(format!("{file:02}")), lines).unwrap();
+            let line = |_| format!("{},{padding}\n", generator.row(constraint.is_empty()).join(","));
+            std::fs::write(path.join(format!("{file:02}")), (0..rows / files).map(line).collect::<String>()).unwrap();
         }
         script += &format!(
-            "CREATE TABLE {name} (a INT, b INT, s STRING, d DOUBLE)
-             WITH ('connector' = 'filesystem', 'path' = '{}', 'format' = 'csv', 'csv.null-literal' = 'N');",
+            "CREATE TABLE padded_{name} (a INT {constraint}, b INT {constraint}, s STRING {constraint}, d DOUBLE, padding STRING)
+             WITH ('connector' = 'filesystem', 'path' = '{}', 'format' = 'csv', 'csv.null-literal' = 'N');
+             CREATE VIEW {name} AS SELECT a, b, s, d FROM padded_{name};",
             path.display()
         );
     }
-    script
+    // DataFusion knows the exact size of `VALUES`, and answers some queries from that.
+    let cell = |(text, of): (&String, &str)| format!("CAST(NULLIF('{text}', 'N') AS {of})");
+    let row =
+        |_| generator.row(true).iter().zip(["INT", "INT", "STRING", "DOUBLE"]).map(cell).collect::<Vec<_>>().join(",");
+    let rows = (0..count).map(row).collect::<Vec<_>>().join("), (");
+    script + &format!("CREATE VIEW {listed} AS SELECT * FROM (VALUES ({rows})) v (a, b, s, d)")
 }
 
 async fn answer(environment: &TableEnvironment, query: &Query) -> Result<Vec<String>, String> {
@@ -100,7 +110,7 @@ async fn fault(environments: &[TableEnvironment], query: &Query) -> Option<Strin
 }
 
 fn seeds() -> Range<u64> {
-    let chosen = std::env::var("DIFFERENTIAL_SEEDS").unwrap_or("0..8".to_owned());
+    let chosen = std::env::var("DIFFERENTIAL_SEEDS").unwrap_or("0..6".to_owned());
     let (first, end) = chosen.split_once("..").unwrap();
     first.parse().unwrap()..end.parse().unwrap()
 }

@@ -7,7 +7,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 
 /// The tables, and how many rows each has.
-pub const TABLES: [(&str, usize); 3] = [("many_files", 66), ("two_files", 20), ("few", 5)];
+pub const TABLES: [(&str, usize); 4] = [("many_files", 66), ("two_files", 20), ("required", 12), ("few", 5)];
 /// An input that may be larger than this gets a `LIMIT`.
 const MOST_ROWS: usize = 300;
 
@@ -30,20 +30,20 @@ impl Generator {
         Self { random: StdRng::seed_from_u64(seed), queries: Vec::new() }
     }
 
-    /// The fields of a line of CSV, in which `N` is NULL.
-    pub fn row(&mut self) -> String {
+    /// The text of a row's values, in which `N` is NULL.
+    pub fn row(&mut self, has_nulls: bool) -> [String; 4] {
         let fields = [
             "N|0|1|2|3|4|5|6|7",
             "N|N|0|0|1|2|3|-1|-3|5|9|2147483647|-2147483648",
             "N|x|y|z|1|22|a text that does not fit in a view",
             "N|N|0.25|0.5|1|1|2.75|-4|8|8|16|NaN|Infinity",
         ];
-        fields.map(|choices| self.one_of(choices)).join(",")
+        fields.map(|choices| self.one_of(if has_nulls { choices } else { choices.trim_start_matches("N|") }))
     }
 
     /// A query, which comes last, and all those inside it.
     pub fn queries(&mut self) -> Vec<Query> {
-        let depth = self.random.random_range(1..4);
+        let depth = self.random.random_range(2..5);
         let input = self.query(depth);
         if self.random.random_bool(0.6) {
             let text = format!("SELECT {} FROM ({}) t ORDER BY {}", self.some_columns(), input.text, self.order());

@@ -25,6 +25,18 @@ fn tables(folder: &std::path::Path) -> String {
     create("facts", "csv") + &create("stored", "parquet") + few
 }
 
+#[tokio::test]
+async fn the_filter_of_a_join_or_sort_reaches_the_right_one_of_two_columns_with_one_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let env = TableEnvironment::create().unwrap();
+    run(&env, &tables(folder.path())).await;
+    let pairs = "SELECT a.id, b.id FROM facts a JOIN facts b ON a.id = b.id + 100";
+    let joined = format!("{pairs} JOIN few ON b.id = few.n JOIN (VALUES 7, 8) k ON b.id = k");
+    assert_eq!(rows(&env, &joined).await, ["107,7"]);
+    assert_eq!(rows(&env, &format!("{pairs} ORDER BY b.id / 100000 DESC LIMIT 1")).await, ["200100,200000"]);
+    assert_eq!(rows(&env, "SELECT id FROM facts ORDER BY name, PROCTIME() LIMIT 1").await, ["0"]);
+}
+
 async fn compare(env: &TableEnvironment, plain: &TableEnvironment, query: &str) {
     let frame = plain.execute_sql(query).await.unwrap().into_data_frame().unwrap();
     assert_eq!(rows(env, query).await, batch_rows(&frame.collect().await.unwrap()), "{query}");

@@ -6,6 +6,8 @@ mod check;
 mod client;
 mod context;
 mod editor;
+mod history;
+mod interrupts;
 mod messages;
 mod output;
 mod shell;
@@ -15,7 +17,6 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
-use clap::Parser;
 use client::{Client, Stop};
 pub use context::FlinkCliContext;
 use messages::Script;
@@ -27,7 +28,7 @@ const STACK_BYTES: usize = 64 << 20;
 
 /// Runs the client on the arguments of this process.
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::read();
     let work = move || -> Result<bool> {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
@@ -61,7 +62,7 @@ async fn run(arguments: Arguments) -> Result<bool> {
         Some(Command::Executor(executor)) => return executor.run(setup.memory_limit).await.map(|()| true),
         None => {}
     }
-    let mut client = Client::new(setup.environment(setup.builder())?, output);
+    let environment = setup.environment(setup.builder())?;
     let mut queue = Script::read_all(&scripts.file)?;
     queue.extend(scripts.command.into_iter().map(|text| Script::new("command", text)));
     let interactive = queue.is_empty() && io::stdin().is_terminal();
@@ -70,8 +71,9 @@ async fn run(arguments: Arguments) -> Result<bool> {
     }
     let initial = Script::read_all(&setup.init)?;
     if !interactive {
-        arguments::verify_mock_names(&client.environment, initial.iter().chain(&queue))?;
+        arguments::verify_mock_names(&environment, initial.iter().chain(&queue))?;
     }
+    let mut client = Client::new(environment, output)?;
     for (script, keep_going) in
         initial.iter().map(|script| (script, false)).chain(queue.iter().map(|script| (script, scripts.keep_going)))
     {

@@ -277,7 +277,8 @@ fn hosted_traits(function: &FunctionImplementation) -> (&'static str, bool) {
 
 /// The facts of a catalog or database, and then its options by name.
 fn with_options<'a>(basics: [(&str, &str); 3], options: impl Iterator<Item = (&'a String, &'a String)>) -> Report {
-    let options: BTreeSet<_> = options.map(|(key, value)| (format!("option:{key}"), masked_value(key, value))).collect();
+    let options: BTreeSet<_> =
+        options.map(|(key, value)| (format!("option:{key}"), masked_value(key, value))).collect();
     let options = options.iter().map(|(key, value)| (key.as_str(), &**value));
     facts(basics.into_iter().chain(options).map(|(fact, value)| (fact, value.to_owned())))
 }

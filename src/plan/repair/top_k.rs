@@ -11,7 +11,7 @@ use datafusion::error::Result;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::topk_aggregation::TopKAggregation;
 use datafusion::physical_plan::ExecutionPlan;
-use datafusion::physical_plan::limit::LocalLimitExec;
+use datafusion::physical_plan::limit::GlobalLimitExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 
 use super::Plan;
@@ -32,7 +32,9 @@ pub(super) fn with_whole_sort(plan: Plan) -> Result<Transformed<Plan>> {
         Some((sort, limit)) if limit > MOST_ROWS_IN_HEAP || has_nested_key(sort) => {
             let whole = SortExec::new(sort.expr().clone(), Arc::clone(sort.input()));
             let whole = Arc::new(whole.with_preserve_partitioning(sort.preserve_partitioning()));
-            Transformed::yes(Arc::new(LocalLimitExec::new(whole, limit)))
+            // A limit above cuts several partitions off once they are merged.
+            let is_split = whole.properties().partitioning.partition_count() > 1;
+            Transformed::yes(if is_split { whole } else { Arc::new(GlobalLimitExec::new(whole, 0, Some(limit))) })
         }
         _ => Transformed::no(plan),
     })

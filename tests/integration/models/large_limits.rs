@@ -23,10 +23,10 @@ async fn a_huge_limit_takes_no_memory_of_its_own() {
 
 #[tokio::test]
 async fn a_sort_with_a_huge_limit_spills() {
-    let env = with_numbers(150_000, 64 << 20).await;
+    let env = with_numbers(500_000, 64 << 20).await;
     let query = "SELECT MIN(n), MIN(CHAR_LENGTH(text))
-        FROM (SELECT n, LPAD(CAST(n AS STRING), 400, '0') AS text FROM t ORDER BY n OFFSET 5 ROWS)";
-    assert_eq!(rows(&env, query).await, ["6,400"]);
+        FROM (SELECT n, LPAD(CAST(n AS STRING), 100, '0') AS text FROM t ORDER BY n OFFSET 5 ROWS)";
+    assert_eq!(rows(&env, query).await, ["6,100"]);
 }
 
 /// None of these would end if it read its table to the end.

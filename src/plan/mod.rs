@@ -28,6 +28,7 @@ pub(crate) use estimate::{hash_joins_fit, size_estimates};
 pub(crate) use exec::plan_operator;
 pub(crate) use guard::guarded;
 pub(crate) use node::{Arguments, Node};
+pub(crate) use rule::PICKED_PEER;
 #[cfg(feature = "ballista")]
 pub(crate) use shipping::ShippedOperator;
 pub(crate) use sizing::with_sized_batches;
@@ -44,14 +45,16 @@ pub(crate) fn optimizer_rules(
 ) -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
     let own: [Arc<dyn OptimizerRule + Send + Sync>; _] = [
         Arc::new(rule::TopN),
+        Arc::new(rule::SortedPeers),
         Arc::new(rule::Over),
         Arc::new(rule::SliceWindows),
         Arc::new(rule::DistinctValues),
+        Arc::new(rule::FloatExtremes),
         Arc::new(rule::PlainKeys),
         Arc::new(rule::BucketIntervalJoin),
         Arc::new(rule::OrderFences),
     ];
-    given.iter().map(rule::SoundBounds::around).chain(own).collect()
+    given.iter().map(rule::mended).chain(own).collect()
 }
 
 /// The settings of a session that we make ourselves.
@@ -59,6 +62,8 @@ pub(crate) fn tune(mut config: SessionConfig) -> SessionConfig {
     let options = config.options_mut();
     // DataFusion's logical and physical plans disagree on whether some expressions are nullable.
     options.execution.skip_physical_aggregate_schema_check = true;
+    // Each sort sets this much aside on each core. At DataFusion's 10 MB, a few sorts use up a small memory limit.
+    options.execution.sort_spill_reservation_bytes = 1 << 20;
     // Rows that are partitioned by some keys of an aggregate or window need no second shuffle, even on few cores.
     options.optimizer.subset_repartition_threshold = 1;
     // A hash table of this size is built in less time than the other side is shuffled.

@@ -223,6 +223,12 @@ macro_rules! failed {
 
 pub(crate) use {failed, invalid, not_found, unsupported};
 
+/// The error at the end of a chain of sources, which tells most.
+#[cfg(any(feature = "ballista", feature = "s3"))]
+pub(crate) fn root_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a dyn std::error::Error {
+    error.source().map_or(error, root_cause)
+}
+
 /// " Did you mean 'x'?" for the candidate nearest to a wrong name, or nothing if none is near.
 pub(crate) fn suggestion<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     const LONGEST_COMPARED: usize = 200;

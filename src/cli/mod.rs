@@ -33,6 +33,8 @@ pub fn main() -> ExitCode {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
         let outcome = runtime.block_on(run(arguments));
+        // A thread that a cancelled statement has left waiting for a store panics when the timers go. That is no news.
+        std::panic::set_hook(Box::new(|_| {}));
         runtime.shutdown_timeout(std::time::Duration::from_secs(1));
         outcome
     };

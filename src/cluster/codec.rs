@@ -60,7 +60,7 @@ impl PhysicalExtensionCodec for Codec {
                 out.push(NESTED);
                 return self.encode_plan(plan, out);
             }
-            Some(Step::Until(_)) | None => match ShippedOperator::of(plan.as_ref()) {
+            Some(Step::Until(_) | Step::Fetch) | None => match ShippedOperator::of(plan.as_ref()) {
                 Some(operator) => Node::Operator(operator),
                 None => return self.0.try_encode(plan, out, converter),
             },

@@ -29,10 +29,11 @@ use tempfile::SpooledTempFile;
 use tonic::transport::Channel;
 
 use super::codec::Codec;
+use super::step::FETCH_FAILED;
 use super::token::Token;
 use super::{Cluster, JOB_NAME_HEADER, MAX_MESSAGE_BYTES, prepare};
 use crate::connector::{ShippedWrite, Staging};
-use crate::error::{Error, Result, failed};
+use crate::error::{Error, Result, failed, root_cause};
 use crate::format::batch_of;
 
 /// How long a scheduler may take to answer at all.
@@ -207,20 +208,15 @@ impl Job {
         let endpoint =
             endpoint.connect_timeout(PATIENCE).http2_keep_alive_interval(PATIENCE / 2).keep_alive_timeout(PATIENCE);
         let endpoint = Token::attach(self.cluster.token.as_ref(), endpoint).map_err(|error| unreachable(&error))?;
-        let channel = endpoint.connect().await.map_err(|error| {
-            let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| (*error).source());
-            unreachable(&causes.last().unwrap_or(&error))
-        })?;
+        let channel = endpoint.connect().await.map_err(|error| unreachable(root_cause(&error)))?;
         Ok(SchedulerGrpcClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES))
     }
 }
 
-/// Whether a job failed because an executor went away. Ballista reports that only as text. The scheduler cancels a job
-/// whose shuffle files are gone, unless a task fails to fetch them first.
+/// Whether a job failed because an executor went away. The scheduler cancels a job whose shuffle files are gone, unless
+/// a task fails to fetch them first.
 fn tells_of_loss(failure: &str) -> bool {
-    const SIGNS: [&str; 5] =
-        ["most recent failure reason", "FetchFailed", "GrpcConnectionError", "h2 protocol error", "transport error"];
-    failure == "Cancelled" || SIGNS.iter().any(|sign| failure.contains(sign))
+    failure == "Cancelled" || failure.contains(FETCH_FAILED)
 }
 
 /// The innermost message in the dump that Ballista makes of an error, or else the dump.

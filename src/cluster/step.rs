@@ -24,6 +24,9 @@ use crate::connector::{ShippedScan, ShippedWrite};
 use crate::error::Result;
 use crate::plan::repair::without_unsound_spill;
 
+/// Ballista hands a task's error to the client only as text, so this is how the client knows to run the job again.
+pub(super) const FETCH_FAILED: &str = "Cannot fetch a shuffle file";
+
 #[derive(Debug, Clone)]
 pub(super) enum Step {
     /// Reads the splits that its input lists.
@@ -37,6 +40,9 @@ pub(super) enum Step {
     /// Passes its input on, and fails once the sender has been dropped. Only an executor adds it.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     Until(watch::Receiver<()>),
+    /// Passes on what a shuffle reader gives, and starts its errors with [`FETCH_FAILED`]. Only an executor adds it.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    Fetch,
 }
 
 #[derive(Debug)]
@@ -61,7 +67,7 @@ impl StepExec {
                 Arc::clone(join.properties())
             }
             Step::Nested(plan) => Arc::clone(plan.properties()),
-            Step::Until(_) => Arc::clone(inputs[0].properties()),
+            Step::Until(_) | Step::Fetch => Arc::clone(inputs[0].properties()),
         };
         Ok(Arc::new(Self { step, inputs, properties }))
     }
@@ -71,7 +77,7 @@ impl DisplayAs for StepExec {
     fn fmt_as(&self, format: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.step {
             Step::Join(plan) | Step::Nested(plan) => plan.fmt_as(format, f),
-            Step::Scan(_) | Step::Write(_) | Step::Until(_) => f.write_str(self.name()),
+            Step::Scan(_) | Step::Write(_) | Step::Until(_) | Step::Fetch => f.write_str(self.name()),
         }
     }
 }
@@ -84,6 +90,7 @@ impl ExecutionPlan for StepExec {
             Step::Join(_) => "PlannedJoin",
             Step::Nested(_) => "Nested",
             Step::Until(_) => "UntilCancelled",
+            Step::Fetch => "Fetch",
         }
     }
 
@@ -138,6 +145,10 @@ impl ExecutionPlan for StepExec {
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> PlanResult<SendableRecordBatchStream> {
         let batches = match self.step.clone() {
             Step::Join(plan) | Step::Nested(plan) => return plan.execute(partition, context),
+            Step::Fetch => {
+                let marked = |error| DataFusionError::Execution(format!("{FETCH_FAILED}: {error}"));
+                self.inputs[0].execute(partition, context).map_err(marked)?.map_err(marked).boxed()
+            }
             Step::Until(stopped) => {
                 let next = |(mut rows, mut stopped): (SendableRecordBatchStream, watch::Receiver<()>)| async move {
                     tokio::select! {

@@ -23,7 +23,7 @@ use tonic::service::interceptor::InterceptedService;
 use tonic::transport::Endpoint;
 
 use super::Common;
-use super::stoppable::Engine;
+use super::engine::Engine;
 use crate::cluster::codec::Codec;
 use crate::cluster::token::Token;
 use crate::cluster::{DEFAULT_PORT, MAX_MESSAGE_BYTES};

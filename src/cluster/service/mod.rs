@@ -1,9 +1,9 @@
 //! Ballista's scheduler and executor, with our codec.
 
+mod engine;
 mod executor;
 mod executor_loss;
 mod scheduler;
-mod stoppable;
 
 use std::net::IpAddr;
 

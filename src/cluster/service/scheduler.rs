@@ -62,8 +62,6 @@ impl Scheduler {
             expire_dead_executor_interval_seconds: self.expire_dead_executor_interval_seconds,
             no_executors_grace_period_seconds: self.executor_timeout_seconds,
             finished_job_data_clean_up_interval_seconds: self.finished_job_data_clean_up_interval_seconds,
-            // A shuffle file that cannot be fetched fails its job, for the reasons in `executor_loss.rs`.
-            stage_max_failures: 1,
             override_physical_codec: Some(Arc::new(Codec::default())),
             override_create_grpc_client_endpoint: Some(Token::attacher(token.clone())),
             ..defaults

@@ -118,10 +118,9 @@ async fn a_scheduler_that_is_silent_or_gone_fails_queries_and_no_other_statement
     assert!(failure(&env, "SELECT * FROM v").await.to_string().contains("Cannot reach the scheduler"));
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_job_outlives_an_executor_that_holds_its_shuffle_files() {
+async fn lose_shuffle_files(executor_timeout: u32) {
     const COUNT: usize = 200_000;
-    let mut cluster = Cluster::start(&["--executor-timeout-seconds=5"]).unwrap();
+    let mut cluster = Cluster::start(&[&format!("--executor-timeout-seconds={executor_timeout}")]).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let (script, copy) = (tables(folder.path(), COUNT), folder.path().join("copy"));
     let env = on_cluster(&cluster.address, &script).await;
@@ -139,6 +138,16 @@ async fn a_job_outlives_an_executor_that_holds_its_shuffle_files() {
         rows(&env, "SELECT COUNT(*), COUNT(DISTINCT n), MIN(n) FROM copy").await,
         [format!("{COUNT},{COUNT},0")]
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_job_outlives_a_loss_of_shuffle_files_that_the_scheduler_notices() {
+    lose_shuffle_files(5).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_job_outlives_a_loss_of_shuffle_files_that_a_task_notices() {
+    lose_shuffle_files(3600).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

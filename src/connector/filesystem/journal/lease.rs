@@ -8,7 +8,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::Journal;
@@ -31,8 +31,8 @@ pub(in crate::connector::filesystem) struct Lease {
     /// Why the storage cannot be trusted to create a file only if it is absent, which is what keeps writers apart.
     pub(super) lacks_conditions: Option<String>,
     _lock: Option<File>,
-    /// Dropping this stops the heartbeat.
-    _heartbeat: mpsc::Sender<()>,
+    /// Dropping the sender stops the thread.
+    heartbeat: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
     pub(super) pin: Pin,
 }
 
@@ -44,9 +44,8 @@ impl Lease {
         let lock_path = journal.lock_path(&id);
         let lock = File::create_new(&lock_path).and_then(|file| file.lock().map(|()| file));
         let lock = lock.inspect_err(|_| drop(fs::remove_file(&lock_path))).ok();
-        let (heartbeat, stopped) = mpsc::channel();
         let (journal, beating, beat_id) = (journal.clone(), journal.clone(), id.clone());
-        let mut lease = Self { journal, id, lacks_conditions: None, _lock: lock, _heartbeat: heartbeat, pin };
+        let mut lease = Self { journal, id, lacks_conditions: None, _lock: lock, heartbeat: None, pin };
         lease.journal.put(&lease.id, WRITER, &[], Put::Replacing)?;
         lease.lacks_conditions = match lease.journal.put(&lease.id, WRITER, &[], Put::New) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => None,
@@ -54,11 +53,13 @@ impl Lease {
             Err(error) => return Err(error),
             Ok(()) => Some("it ignores If-None-Match".to_owned()),
         };
-        thread::Builder::new().spawn(move || {
+        let (running, stopped) = mpsc::channel();
+        let beats = thread::Builder::new().spawn(move || {
             while stopped.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
                 beating.put(&beat_id, ALIVE, &[], Put::Replacing).ok();
             }
         })?;
+        lease.heartbeat = Some((running, beats));
         Ok(lease)
     }
 
@@ -76,6 +77,11 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
+        if let Some((running, beats)) = self.heartbeat.take() {
+            // A beat that is under way would otherwise land after its file has been deleted.
+            drop(running);
+            beats.join().ok();
+        }
         // What stays behind is cleared away as if this process had died.
         self.journal.unregister(&self.id).ok();
     }

@@ -168,10 +168,10 @@ impl Storage for Local {
 
     fn put(&self, relative: &str, bytes: &[u8], how: Put) -> io::Result<()> {
         let path = self.path(relative);
-        if bytes.is_empty() && how != Put::NewDurable {
+        if bytes.is_empty() && how == Put::Replacing {
             // Whatever has the name already may be a link, which must not be written through.
             return File::create_new(&path).map(drop).or_else(|error| match error.kind() {
-                io::ErrorKind::AlreadyExists if how == Put::Replacing => {
+                io::ErrorKind::AlreadyExists => {
                     fs::set_times_nofollow(&path, fs::FileTimes::new().set_modified(std::time::SystemTime::now()))
                 }
                 _ => Err(error),
@@ -184,7 +184,12 @@ impl Storage for Local {
         if how == Put::NewDurable {
             file.as_file().sync_all()?;
         }
-        if how == Put::Replacing { file.persist(&path) } else { file.persist_noclobber(&path) }?;
+        let persisted = if how == Put::Replacing { file.persist(&path) } else { file.persist_noclobber(&path) };
+        persisted.map_err(|failure| match failure.error.kind() {
+            // The folder has just been written to, so this is a file system that makes no hard links.
+            io::ErrorKind::PermissionDenied => io::Error::new(io::ErrorKind::Unsupported, failure.error),
+            _ => failure.error,
+        })?;
         if how == Put::NewDurable { sync(folder) } else { Ok(()) }
     }
 

@@ -70,7 +70,7 @@ impl Access {
             given(ENDPOINT).or_else(|| ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"].into_iter().find_map(variable));
         let region = given(REGION).or_else(|| ["AWS_REGION", "AWS_DEFAULT_REGION"].into_iter().find_map(variable));
         let backoff = BackoffConfig { max_backoff: Duration::from_secs(5), ..BackoffConfig::default() };
-        let retry = RetryConfig { backoff, max_retries: usize::MAX, retry_timeout: OUTAGE_PATIENCE };
+        let retry = RetryConfig { backoff, max_retries: 1000, retry_timeout: OUTAGE_PATIENCE };
         let client = ClientOptions::new().with_timeout(Duration::from_secs(120));
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name(url.host_str().unwrap_or_default())

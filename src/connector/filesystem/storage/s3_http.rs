@@ -67,9 +67,10 @@ impl HttpService for Service {
         };
         let (answer, mut health): (Result<_, HttpError>, _) = (answer.await, self.health.lock());
         // `object_store` retries the kind `Request` and never `Unknown`. All our requests are safe to repeat.
-        let response = answer.map_err(|error| match health.is_worth_retrying(sent, Instant::now()) {
-            true => HttpError::new(HttpErrorKind::Request, error),
-            false => HttpError::new(HttpErrorKind::Unknown, error),
+        let response = answer.map_err(|error| {
+            let is_retried = health.is_worth_retrying(sent, Instant::now());
+            let cause = io::Error::other(crate::error::root_cause(&error).to_string());
+            HttpError::new(if is_retried { HttpErrorKind::Request } else { HttpErrorKind::Unknown }, cause)
         })?;
         health.has_answered = true;
         let status = response.status();

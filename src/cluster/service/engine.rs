@@ -1,4 +1,4 @@
-//! Makes a cancelled task stop.
+//! Runs an executor's tasks so that they stop when they are cancelled, and tell when a shuffle file is lost.
 //!
 //! Ballista cancels a task by dropping its future, but the task's shuffle writer runs detached from that and goes on to
 //! the end. So the writer's input is made to fail once the future is gone.
@@ -11,10 +11,12 @@ use async_trait::async_trait;
 use ballista_core::JobId;
 use ballista_core::client::BallistaClient;
 use ballista_core::client_pool::{BallistaClientPool, PooledClient};
+use ballista_core::execution_plans::ShuffleReaderExec;
 use ballista_core::extension::BallistaConfigGrpcEndpoint;
 use ballista_core::serde::protobuf::{ShuffleWritePartition, TaskColumnStats};
 use ballista_core::utils::GrpcClientConfig;
 use ballista_executor::execution_engine::{DefaultExecutionEngine, ExecutionEngine, QueryStageExecutor};
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
 use datafusion::physical_plan::metrics::MetricsSet;
@@ -44,7 +46,11 @@ impl ExecutionEngine for Engine {
         work_dir: &str,
         config: &SessionConfig,
     ) -> Result<Arc<dyn QueryStageExecutor>> {
-        let (running, stopped) = watch::channel(());
+        let mark_fetch = |node: Arc<dyn ExecutionPlan>| match node.is::<ShuffleReaderExec>() {
+            true => Ok(Transformed::yes(StepExec::plan(Step::Fetch, vec![node])?)),
+            false => Ok(Transformed::no(node)),
+        };
+        let (writer, (running, stopped)) = (writer.transform_up(mark_fetch)?.data, watch::channel(()));
         let until_stopped = |input| StepExec::plan(Step::Until(stopped.clone()), vec![Arc::clone(input)]);
         let inputs = writer.children().into_iter().map(until_stopped).collect::<Result<_, _>>()?;
         let writer = replace_children_if_necessary(writer, inputs)?;

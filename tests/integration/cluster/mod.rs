@@ -118,9 +118,10 @@ async fn a_scheduler_that_is_silent_or_gone_fails_queries_and_no_other_statement
     assert!(failure(&env, "SELECT * FROM v").await.to_string().contains("Cannot reach the scheduler"));
 }
 
-async fn lose_shuffle_files(executor_timeout: u32) {
+/// `lose` is called while the stage after a shuffle runs.
+async fn lose_shuffle_files(lose: fn(&mut Cluster)) {
     const COUNT: usize = 200_000;
-    let mut cluster = Cluster::start(&[&format!("--executor-timeout-seconds={executor_timeout}")]).unwrap();
+    let mut cluster = Cluster::start(&["--executor-timeout-seconds=5"]).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let (script, copy) = (tables(folder.path(), COUNT), folder.path().join("copy"));
     let env = on_cluster(&cluster.address, &script).await;
@@ -131,8 +132,8 @@ async fn lose_shuffle_files(executor_timeout: u32) {
     while hidden_files(&copy) < 4 && !insert.is_finished() {
         tokio::time::sleep(Duration::from_millis(2)).await;
     }
-    cluster.processes[1].kill().unwrap();
-    assert!(!insert.is_finished(), "the job ended before the executor did");
+    lose(&mut cluster);
+    assert!(!insert.is_finished(), "the job ended before the loss");
     insert.await.unwrap();
     assert_eq!(
         rows(&env, "SELECT COUNT(*), COUNT(DISTINCT n), MIN(n) FROM copy").await,
@@ -141,13 +142,17 @@ async fn lose_shuffle_files(executor_timeout: u32) {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_job_outlives_a_loss_of_shuffle_files_that_the_scheduler_notices() {
-    lose_shuffle_files(5).await;
+async fn a_job_outlives_an_executor_that_holds_its_shuffle_files() {
+    lose_shuffle_files(|cluster| cluster.processes[1].kill().unwrap()).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_job_outlives_a_loss_of_shuffle_files_that_a_task_notices() {
-    lose_shuffle_files(3600).await;
+async fn a_job_outlives_shuffle_files_that_cannot_be_fetched() {
+    lose_shuffle_files(|cluster| {
+        let found = walkdir::WalkDir::new(cluster.work.path()).into_iter().flatten();
+        found.filter(|entry| entry.file_type().is_file()).for_each(|file| drop(std::fs::remove_file(file.path())));
+    })
+    .await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -70,7 +70,7 @@ fn first_rows(plan: LogicalPlan, keys: &[Expr], count: usize) -> Result<LogicalP
         LogicalPlan::Join(join @ Join { join_type: JoinType::Left, .. }) => {
             LogicalPlan::Join(Join { left: of_input(&join.left)?, ..join })
         }
-        LogicalPlan::Join(join @ Join { join_type: JoinType::Inner, filter: None, .. }) => {
+        LogicalPlan::Join(join @ Join { join_type: JoinType::Inner, filter: None, .. }) if join.on.is_empty() => {
             LogicalPlan::Join(Join { left: of_input(&join.left)?, right: of_input(&join.right)?, ..join })
         }
         other => other,

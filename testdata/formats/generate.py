@@ -23,7 +23,11 @@ def logical(base, name, **more):
 
 
 KEY = uuid.UUID("3f2b8c1e-9d4a-4e6f-8a7b-0c1d2e3f4a5b")
-HOME = {"type": "record", "name": "home", "fields": [{"name": "city", "type": "string"}, {"name": "zip", "type": "int"}]}
+HOME = {
+    "type": "record",
+    "name": "home",
+    "fields": [{"name": "city", "type": "string"}, {"name": "zip", "type": "int"}],
+}
 COLUMNS = [
     ("ok", pa.bool_(), "boolean", True),
     ("tiny", pa.int8(), "int", -128),
@@ -78,7 +82,9 @@ def write_odd_parquet():
     checked = parquet_bytes(numbers, write_page_checksum=True, compression="none", use_dictionary=False)
     (HERE / "bad_checksum.parquet").write_bytes(replaced(checked, (1001).to_bytes(8, "little"), bytes(8)))
     # In the footer, the file's row count stands just before the list of its one row group.
-    (HERE / "no_row_count.parquet").write_bytes(replaced(parquet_bytes(numbers), b"\x16\x06\x19\x1c", b"\x16\x00\x19\x1c"))
+    (HERE / "no_row_count.parquet").write_bytes(
+        replaced(parquet_bytes(numbers), b"\x16\x06\x19\x1c", b"\x16\x00\x19\x1c")
+    )
 
     keys = pa.array([KEY.bytes], pa.uuid())
     nested = pa.ListArray.from_arrays([0, 1], keys)
@@ -118,7 +124,13 @@ def write_odd_avro():
             "payer": {"name": "Ida", "age": 40},
             "weight": 2,
         },
-        {"chain": {"n": 4, "rest": None}, "state": "OPEN", "states": {}, "payer": {"vat": 7, "name": "Acme"}, "weight": 0.5},
+        {
+            "chain": {"n": 4, "rest": None},
+            "state": "OPEN",
+            "states": {},
+            "payer": {"vat": 7, "name": "Acme"},
+            "weight": 0.5,
+        },
     ]
     with open(HERE / "shapes.avro", "wb") as out:
         fastavro.writer(out, schema, [row | common for row in rows], sync_interval=1, sync_marker=b"sixteen letters.")

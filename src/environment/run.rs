@@ -50,7 +50,9 @@ impl TableEnvironment {
     #[cfg(feature = "cli")]
     pub(crate) fn cancel_write(&self) -> bool {
         let plan = self.shared.latest_plan.lock().as_ref().and_then(std::sync::Weak::upgrade);
-        plan.is_some_and(|plan| plan.downcast_ref().map(crate::connector::WriteExec::cancel).is_some())
+        // Under `EXPLAIN ANALYZE` the write is not the root.
+        let mut nodes = plan.iter().flat_map(|root| root.children().into_iter().chain([root]));
+        nodes.any(|node| node.downcast_ref().map(crate::connector::WriteExec::cancel).is_some())
     }
 
     /// Adds up a counter of the sources of the statement that started last, while it runs.

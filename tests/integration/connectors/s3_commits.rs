@@ -163,6 +163,14 @@ async fn an_object_that_is_replaced_under_a_query_is_not_read_as_a_mixture() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn one_object_is_read_without_the_right_to_list() {
+    let tables = Tables::new().await;
+    tables.server.set_faults(|request, _| request.uri.query().map(|_| Fault::Refuse(403)));
+    assert_eq!(tables.space.rows("SELECT n FROM b /*+ OPTIONS('path' = 's3://two/b/4') */").await, ["4"]);
+    tables.space.assert_fails("SELECT n FROM b", "403").await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn old_rows_that_cannot_be_deleted_are_not_read() {
     let tables = Tables::new().await;
     tables.server.set_faults(|request, _| (request.method == "POST").then_some(Fault::Refuse(403)));

@@ -63,7 +63,8 @@ impl Snapshot {
 
     pub(in crate::connector::filesystem) fn take(journal: &Journal) -> io::Result<Self> {
         let pin = Pin::new(journal)?;
-        let before = journal.log()?;
+        // A table that is one object has no journal, and can be read without the right to list.
+        let before = journal.log();
         let listed = journal.storage.list("", &|name| is_listed(name) || names::writer_of(name).is_some())?;
         let mut snapshot = Self { address: journal.storage.address(), entries: None, trouble: None, pin };
         let Some(mut entries) = listed else { return Ok(snapshot) };
@@ -73,6 +74,7 @@ impl Snapshot {
                 return Self::take(journal);
             }
             let staged: Vec<_> = entries.extract_if(.., |entry| names::writer_of(&entry.relative).is_some()).collect();
+            let before = before?;
             let after = log_without_gaps(journal, &before)?;
             entries = snapshot.corrected(journal, entries, &before, &after)?;
             let is_known = |writer| before.writers.contains_key(writer) || after.writers.contains_key(writer);

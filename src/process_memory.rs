@@ -19,6 +19,11 @@ static WATCH: LazyLock<Mutex<Watch>> =
 
 /// The memory of the machine or container.
 pub(crate) fn total_memory() -> Option<usize> {
+    static TOTAL: LazyLock<Option<usize>> = LazyLock::new(read_total_memory);
+    *TOTAL
+}
+
+fn read_total_memory() -> Option<usize> {
     let mut system = System::new().ok()?;
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let machine = Some(system.total_memory()).filter(|bytes| *bytes > 0)?;

@@ -28,6 +28,8 @@ const STACK_BYTES: usize = 64 << 20;
 
 /// Runs the client on the arguments of this process.
 pub fn main() -> ExitCode {
+    // Finding the time zone walks the machine's whole database of them, which another core can do meanwhile.
+    drop(std::thread::Builder::new().spawn(jiff::tz::db));
     let arguments = Arguments::read();
     let work = move || -> Result<bool> {
         let runtime =

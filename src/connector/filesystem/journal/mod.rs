@@ -32,7 +32,9 @@ use std::sync::Arc;
 pub(crate) use commit::JointCommit;
 pub(super) use commit::{Change, Replacement};
 pub(super) use lease::Lease;
-pub(super) use names::{data_name, folder_of, new_id, places, staged_name, writer_of};
+#[cfg(feature = "ballista")]
+pub(super) use names::writer_of;
+pub(super) use names::{data_name, folder_of, new_id, places, staged_name};
 pub(super) use record::Added;
 pub(in crate::connector) use snapshot::Snapshot;
 pub(super) use snapshot::{is_hidden, sharing_snapshots};

@@ -16,9 +16,9 @@ use datafusion::catalog::TableProvider;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::Expr;
 pub(crate) use datagen::is_endless;
-pub(crate) use filesystem::open_local;
 #[cfg(feature = "ballista")]
 pub(crate) use filesystem::shipping::{ShippedScan, ShippedWrite, Staging, delegate_write};
+pub(crate) use filesystem::{open_local, preview};
 pub(crate) use registry::Registry;
 pub use sink::{Sink, SinkWriter, Transaction, WriteRequest};
 pub(crate) use write::{Constraints, Write, WriteExec, plan_on_one_version, plan_write, write_plan};

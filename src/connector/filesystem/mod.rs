@@ -20,6 +20,7 @@ use datafusion::catalog::TableProvider;
 
 pub(super) use journal::{JointCommit, Snapshot};
 use partition::Partitioning;
+pub(crate) use runtime_filters::preview;
 pub(crate) use storage::open_local;
 use storage::{Entry, Location, Storage};
 pub(super) use versions::{on_one_version, snapshots_of};

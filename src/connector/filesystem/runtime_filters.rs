@@ -5,12 +5,26 @@ use std::sync::Arc;
 use datafusion::arrow::datatypes::Schema;
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr::expressions::{Column, DynamicFilterPhysicalExpr, Literal};
+use datafusion::physical_plan::ExecutionPlan;
 
-use super::scan::{Output, Scan};
+use super::scan::{FileScanExec, Output, Scan};
 use crate::format::{InputFile, RowFilter};
 
 /// So little is read and joined at once that no filter pays.
 const TINY_INPUT: u64 = 64 << 10;
+
+/// A copy of a small scan that waits for a join's filter, for a look at its first rows.
+///
+/// Reading those ahead from the scan itself would take much of the table before the filter is set. Only a format with a
+/// row count is copied, since its files are no pipes and it reports no dropped rows.
+pub(crate) fn preview(plan: &dyn ExecutionPlan) -> Option<Arc<dyn ExecutionPlan>> {
+    const MOST_ROWS: f64 = 100_000.0;
+    let scan = &plan.downcast_ref::<FileScanExec>()?.scan;
+    let rows = scan.files.iter().map(InputFile::size).sum::<u64>() as f64 / scan.row_width?;
+    let whole = || Scan { partitions: vec![scan.partitions.concat()], ..Scan::clone(scan) };
+    let is_waiting = scan.request.filters.iter().any(RowFilter::is_optional);
+    (is_waiting && rows <= MOST_ROWS).then(|| Arc::new(FileScanExec::new(whole())) as _)
+}
 
 impl Scan {
     /// The same scan with those of the filters that it can use, if there are any.

@@ -18,6 +18,7 @@ use parking_lot::Mutex;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::{Operator, Plan, SizedExec, gives_variable_width};
+use crate::connector::preview;
 use crate::footprint::{estimated_bytes, has_variable_width};
 use crate::plan::exec::OperatorExec;
 use crate::plan::operator::Batches;
@@ -98,7 +99,14 @@ impl SizedExec {
             Origin::Inputs(_) => {
                 operator.input_widths(context).map(move |inputs| operator.origin.widths(&inputs)).boxed().shared()
             }
-            Origin::Itself => self.sample.start(&operator, context),
+            Origin::Itself => match preview(operator.plan.as_ref()).map(|copy| copy.execute(0, Arc::clone(context))) {
+                Some(Ok(batches)) => {
+                    let (sender, mut receiver) = unbounded_channel();
+                    let read = read_ahead(batches.boxed(), operator.target.bytes, sender);
+                    read.map(move |_| receiver.try_recv().unwrap_or_default()).boxed().shared()
+                }
+                _ => self.sample.start(&operator, context),
+            },
         };
         self.widths.get_or_init(learn).clone()
     }
